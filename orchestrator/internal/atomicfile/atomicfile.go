@@ -1,0 +1,63 @@
+// Package atomicfile replaces files so that a crash or a full disk leaves the old content or the new.
+package atomicfile
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+)
+
+// Private is the mode of a file that may hold secrets.
+const Private fs.FileMode = 0o600
+
+// Write writes, syncs and then renames. It creates missing folders, open to whoever may read the file.
+func Write(path string, data []byte, mode fs.FileMode) error {
+	if err := write(path, data, mode); err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, err)
+	}
+	return nil
+}
+
+// WriteJSON is Write for an indented JSON document.
+func WriteJSON[T any](path string, document T, mode fs.FileMode) error {
+	data, err := json.MarshalIndent(document, "", "  ")
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w", path, err)
+	}
+	return Write(path, append(data, '\n'), mode)
+}
+
+func write(path string, data []byte, mode fs.FileMode) error {
+	dir := filepath.Dir(path)
+	if err := os.MkdirAll(dir, mode|(mode&0o444)>>2); err != nil {
+		return err
+	}
+	file, err := os.CreateTemp(dir, ".partial-*")
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	if err = errors.Join(err, file.Chmod(mode), file.Sync(), file.Close()); err == nil {
+		err = os.Rename(file.Name(), path)
+	}
+	if err != nil {
+		return errors.Join(err, os.Remove(file.Name()))
+	}
+	return SyncDir(dir)
+}
+
+// SyncDir makes the creation or renaming of the folder's entries last through a power loss.
+func SyncDir(dir string) error {
+	if runtime.GOOS == "windows" {
+		return nil // Windows cannot sync a folder.
+	}
+	folder, err := os.Open(dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(folder.Sync(), folder.Close())
+}

@@ -1,0 +1,90 @@
+// Package report holds the outcome of a run, as --report writes it.
+package report
+
+import "time"
+
+// Version is the format version of a report.
+const Version = 1
+
+// Status is how a stack's part in a run ended.
+type Status string
+
+// The statuses that a stack can end with.
+const (
+	Applied   Status = "applied"
+	Destroyed Status = "destroyed"
+	Unchanged Status = "unchanged"
+	Changes   Status = "changes"
+	Deferred  Status = "deferred"
+	Failed    Status = "failed"
+	Blocked   Status = "blocked"
+	Cancelled Status = "cancelled"
+	Skipped   Status = "skipped"
+)
+
+// Succeeded reports whether the stacks that wait for this one may go on.
+func (s Status) Succeeded() bool {
+	switch s {
+	case Applied, Destroyed, Unchanged, Changes, Deferred, Skipped:
+		return true
+	default:
+		return false
+	}
+}
+
+// Report is the outcome of one command. Every text in it is already masked.
+type Report struct {
+	Version int       `json:"version"`
+	Command string    `json:"command,omitempty"`
+	Started time.Time `json:"started,omitzero"`
+	Seconds float64   `json:"seconds"`
+	// Error is what stopped the command as a whole, such as a failed synth.
+	Error  string           `json:"error,omitempty"`
+	Stacks map[string]Stack `json:"stacks"`
+	// Orphans are deployed stacks that the app no longer has.
+	Orphans []string `json:"orphans,omitempty"`
+}
+
+// Counts are resource totals. As in Terraform, a replacement also counts in Add and Destroy.
+type Counts struct {
+	Add     int `json:"add"`
+	Change  int `json:"change"`
+	Destroy int `json:"destroy"`
+	Replace int `json:"replace,omitempty"`
+}
+
+// Stack is one stack's outcome. Counts are what was planned for a plan, and what was done otherwise.
+type Stack struct {
+	Status Status `json:"status"`
+	// Reason is the first error, or why the stack did not run. It may span lines.
+	Reason string `json:"reason,omitempty"`
+	Counts
+	// Needs are the stacks that this one waited for in this run.
+	Needs   []string  `json:"needs,omitempty"`
+	Started time.Time `json:"started,omitzero"`
+	Seconds float64   `json:"seconds"`
+	// Log is the path of the stack's full log, from the project folder.
+	Log       string     `json:"log,omitempty"`
+	Resources []Resource `json:"resources,omitempty"`
+	// Diff is the attribute diff of a plan, as plain text.
+	Diff string `json:"diff,omitempty"`
+	// Notes are facts that the status does not tell, such as a skipped gate.
+	Notes []string `json:"notes,omitempty"`
+}
+
+// Resource is one planned or finished action.
+type Resource struct {
+	Address string `json:"address"`
+	// Action is create, update, replace, delete, read, move, import or forget.
+	Action string `json:"action"`
+}
+
+// Succeeded reports whether the command and all of its stacks did.
+func (r *Report) Succeeded() bool {
+	for _, stack := range r.Stacks {
+		if !stack.Status.Succeeded() {
+			return false
+		}
+	}
+	return r.Error == ""
+}
