@@ -1,0 +1,99 @@
+package state
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/google/uuid"
+)
+
+// Edits work on raw members, so that fields we do not model stay as they are.
+type members map[string]json.RawMessage
+
+const blank = `{"version":4,"terraform_version":"1.0.0","serial":0,"lineage":"","outputs":{},"resources":[]}`
+
+// After returns the file to push so that s becomes the direct successor of current. Terraform refuses
+// that file if anybody wrote in between. It always has a lineage: one without would overwrite any state.
+func (s *State) After(current *State) ([]byte, error) {
+	file, err := s.members()
+	if err != nil {
+		return nil, err
+	}
+	lineage := current.Lineage
+	if lineage == "" {
+		lineage = uuid.NewString()
+	}
+	if file["lineage"], err = json.Marshal(lineage); err != nil {
+		return nil, err
+	}
+	file["serial"] = fmt.Append(nil, current.Serial+1)
+	return json.MarshalIndent(file, "", "  ")
+}
+
+// Reinstating returns s with the managed objects of earlier that it no longer holds.
+func (s *State) Reinstating(earlier *State) (*State, error) {
+	file, resources, err := s.resourceMembers()
+	if err != nil {
+		return nil, err
+	}
+	_, earlierResources, err := earlier.resourceMembers()
+	if err != nil {
+		return nil, err
+	}
+	held := s.Contents()
+	for n, resource := range earlier.Resources {
+		var instances, missing []json.RawMessage
+		if err := json.Unmarshal(earlierResources[n]["instances"], &instances); err != nil {
+			return nil, err
+		}
+		for i, instance := range resource.Instances {
+			if _, ok := held[objectKey(resource, instance)]; !ok && resource.Managed() {
+				missing = append(missing, instances[i])
+			}
+		}
+		if len(missing) == 0 {
+			continue
+		}
+		target, kept := earlierResources[n], []json.RawMessage(nil)
+		same := func(other Resource) bool { return other.Address(Instance{}) == resource.Address(Instance{}) }
+		if at := slices.IndexFunc(s.Resources, same); at < 0 {
+			resources = append(resources, target)
+		} else {
+			target = resources[at]
+			if err := json.Unmarshal(target["instances"], &kept); err != nil {
+				return nil, err
+			}
+		}
+		if target["instances"], err = json.Marshal(append(kept, missing...)); err != nil {
+			return nil, err
+		}
+	}
+	if file["resources"], err = json.Marshal(resources); err != nil {
+		return nil, err
+	}
+	raw, err := json.Marshal(file)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(raw)
+}
+
+func (s *State) members() (members, error) {
+	raw := s.Raw
+	if len(raw) == 0 {
+		raw = []byte(blank)
+	}
+	var file members
+	err := json.Unmarshal(raw, &file)
+	return file, err
+}
+
+func (s *State) resourceMembers() (members, []members, error) {
+	file, err := s.members()
+	resources := []members{}
+	if err == nil && len(s.Resources) > 0 {
+		err = json.Unmarshal(file["resources"], &resources)
+	}
+	return file, resources, err
+}
