@@ -38,10 +38,7 @@ func (p *plain) flush()                   {}
 func (p *plain) describe(e event.Event) string {
 	switch e.Kind {
 	case event.RunStarted:
-		p.labelWidth = 0
-		for name := range e.Needs {
-			p.labelWidth = max(p.labelWidth, min(ansi.StringWidth(name), maxLabelWidth))
-		}
+		p.labelWidth = labelWidth(e.Needs)
 		return p.label("", bold, passTitle(e.Text, len(e.Needs)))
 	case event.PhaseChanged:
 		return p.label(e.Stack, faint, joinWith(": ", phaseWord(e.Phase), e.Text))
@@ -83,6 +80,14 @@ func (p *plain) label(stack string, s style, text string) string {
 		b.WriteByte('\n')
 	}
 	return b.String()
+}
+
+func labelWidth(stacks map[string][]string) int {
+	width := 0
+	for name := range stacks {
+		width = max(width, ansi.StringWidth(name))
+	}
+	return min(width, maxLabelWidth)
 }
 
 // cleanResult leaves the meaning of JSON intact, since a program may be reading it.

@@ -27,8 +27,10 @@ func (v *View) Ask(ctx context.Context, details, question string) (bool, error) 
 	}
 	replied := make(chan reply, 1)
 	v.progress.then(func() {
-		yes, err := v.prompt.ask(ctx, details, question)
-		replied <- reply{yes, err}
+		v.screen.without(func() {
+			yes, err := v.prompt.ask(ctx, details, question)
+			replied <- reply{yes, err}
+		})
 	})
 	select {
 	case r := <-replied:

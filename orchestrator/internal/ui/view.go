@@ -47,6 +47,8 @@ type format interface {
 type View struct {
 	streams
 	prompt *prompt
+	// screen draws nothing unless the view is live.
+	screen *screen
 
 	mu     sync.Mutex
 	format format
@@ -59,7 +61,7 @@ type streams struct {
 
 // New returns the view that suits the options and the streams.
 func New(o Options) *View {
-	v := &View{streams: streams{progress: &outlet{writer: o.Stderr, gap: textGap}}}
+	v := &View{streams: streams{progress: &outlet{writer: o.Stderr, gap: textGap}}, screen: &screen{}}
 	v.results = v.progress
 	if !sameFile(o.Stdout, o.Stderr) {
 		v.results = &outlet{writer: o.Stdout, gap: textGap}
@@ -74,6 +76,10 @@ func New(o Options) *View {
 		v.format = &jsonLines{out: v.results}
 	case o.getenv("GITHUB_ACTIONS") == "true":
 		v.format = newGitHub(lines)
+	case isTerminal(o.Stderr) && o.canRedraw():
+		v.screen = &screen{terminal: o.Stderr.(*os.File), environ: o.Environ, patience: stallPatience}
+		v.progress.writer = v.screen
+		v.format = &live{plain: lines, screen: v.screen}
 	default:
 		v.format = lines
 	}
@@ -160,6 +166,12 @@ func (o Options) getenv(name string) string {
 		}
 	}
 	return ""
+}
+
+// canRedraw is false in CI even on a terminal, since some runners record one, and their logs would hold every frame.
+func (o Options) canRedraw() bool {
+	inCI := !slices.Contains([]string{"", "0", "false"}, strings.ToLower(o.getenv("CI")))
+	return !inCI && o.getenv("TERM") != "dumb"
 }
 
 func (o Options) palette(stream io.Writer) palette {
