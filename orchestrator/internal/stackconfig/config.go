@@ -1,0 +1,219 @@
+// Package stackconfig reads what a synthesized stack folder declares, in JSON or HCL.
+package stackconfig
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/zclconf/go-cty/cty"
+)
+
+const (
+	// ExportPrefix starts the name of every output that a construct library generates for another stack.
+	ExportPrefix = "cross-stack-output-"
+	// ReadPrefix starts the address of every read of another state.
+	ReadPrefix = "data.terraform_remote_state."
+
+	metadataFile = "metadata.json"
+)
+
+// Config is a summary of a stack folder, small enough to keep for every stack of an app.
+type Config struct {
+	Dir       string
+	Backend   Backend
+	Variables map[string]Variable
+	Outputs   map[string]Output
+	// Reads are sorted by name.
+	Reads []Read
+	// Resources are the root module's managed TYPE.NAME and module.NAME, sorted.
+	Resources []string
+	// OutputTree arranges the output names by construct path.
+	OutputTree map[string]any
+	// Requirements is a digest of the providers and modules that init installs, or "" if there are none.
+	Requirements string
+	// Doubt says why Digest may miss one of the stack's inputs.
+	Doubt string
+}
+
+// Backend is where a state is kept. Type is "cloud" for a cloud block, and "local" if nothing is declared.
+type Backend struct {
+	Type string
+	// Settings are as encoding/json would decode them. A value that only Terraform can compute is Computed.
+	Settings map[string]any
+}
+
+// Variable is a root input variable.
+type Variable struct {
+	// Literal says that text from a flag or the environment is the value itself, not an expression.
+	Literal                        bool
+	Required, Sensitive, Ephemeral bool
+}
+
+// Output is a root output.
+type Output struct {
+	Sensitive, Generated bool
+	// Sources are the entries of Resources that the value refers to, directly or through locals.
+	Sources []string
+}
+
+// Read is a terraform_remote_state of the root module.
+type Read struct {
+	Name    string
+	Backend Backend
+	// Workspace is "" if none is named, or if SameWorkspace says that it is the reader's own.
+	Workspace     string
+	SameWorkspace bool
+	// Outputs are the ones used by name, sorted. Whole says that any other may be used too.
+	Outputs []string
+	Whole   bool
+}
+
+// Load reads a stack folder and the local modules that it calls.
+func Load(dir string) (*Config, error) {
+	root, err := loadModules(dir, nil)
+	if err != nil {
+		return nil, err
+	}
+	if len(root.files) == 0 {
+		return nil, fmt.Errorf("%s holds no Terraform configuration; synthesize the app again", dir)
+	}
+	config := &Config{
+		Dir:          dir,
+		Backend:      root.backend,
+		Variables:    map[string]Variable{},
+		Outputs:      map[string]Output{},
+		Reads:        root.reads(),
+		Requirements: root.requirementsDigest(),
+		Doubt:        root.inputs().doubt,
+	}
+	for address, block := range root.blocks {
+		switch block.kind {
+		case "variable":
+			config.Variables[block.name] = block.variable()
+		case "output":
+			config.Outputs[block.name] = Output{
+				Sensitive: block.flag("sensitive"),
+				Generated: strings.HasPrefix(block.name, ExportPrefix),
+				Sources:   root.sources(block),
+			}
+		case "resource", "module":
+			config.Resources = append(config.Resources, address)
+		}
+	}
+	slices.Sort(config.Resources)
+	config.OutputTree, err = root.outputTree()
+	return config, err
+}
+
+func (b *block) variable() Variable {
+	_, hasDefault := b.arguments["default"]
+	literal := true
+	if kind, ok := b.arguments["type"]; ok {
+		name := hcl.ExprAsKeyword(kind) + b.text("type")
+		literal = name == "string" || name == "number" || name == "bool"
+	}
+	return Variable{Literal: literal, Required: !hasDefault, Sensitive: b.flag("sensitive"), Ephemeral: b.flag("ephemeral")}
+}
+
+func (m *Module) sources(output *block) []string {
+	found, seen := map[string]bool{}, map[*block]bool{}
+	for queue := []*block{output}; len(queue) > 0; queue = queue[1:] {
+		for _, reference := range queue[0].references() {
+			target := m.blocks[reference.Block]
+			if target == nil || seen[target] {
+				continue
+			}
+			seen[target] = true
+			switch target.kind {
+			case "resource", "module":
+				found[reference.Block] = true
+			case "local":
+				queue = append(queue, target)
+			}
+		}
+	}
+	return slices.Sorted(maps.Keys(found))
+}
+
+func (m *Module) reads() []Read {
+	byAddress := map[string]*Read{}
+	for address, block := range m.blocks {
+		if strings.HasPrefix(address, ReadPrefix) {
+			byAddress[address] = block.read()
+		}
+	}
+	if len(byAddress) == 0 {
+		return nil
+	}
+	for _, block := range m.blocks {
+		for _, reference := range block.references() {
+			read := byAddress[reference.Block]
+			if read == nil {
+				continue
+			}
+			if output, used := reference.Output(); output != "" {
+				read.Outputs = append(read.Outputs, output)
+			} else if used {
+				read.Whole = true
+			}
+		}
+	}
+	var reads []Read
+	for _, address := range slices.Sorted(maps.Keys(byAddress)) {
+		read := byAddress[address]
+		slices.Sort(read.Outputs)
+		read.Outputs = slices.Compact(read.Outputs)
+		reads = append(reads, *read)
+	}
+	return reads
+}
+
+func (b *block) read() *Read {
+	read := &Read{Name: b.name, Backend: Backend{Type: b.text("backend"), Settings: map[string]any{}}}
+	if config, ok := b.arguments["config"]; ok {
+		if settings, ok := plain(config).(map[string]any); ok {
+			read.Backend.Settings = settings
+		}
+	}
+	if workspace, ok := b.arguments["workspace"]; ok {
+		own := cty.ObjectVal(map[string]cty.Value{"workspace": cty.StringVal(Computed)})
+		value, _ := workspace.Value(&hcl.EvalContext{Variables: map[string]cty.Value{"terraform": own}})
+		if read.SameWorkspace = value.RawEquals(cty.StringVal(Computed)); !read.SameWorkspace {
+			read.Workspace, _ = plain(workspace).(string)
+		}
+	}
+	return read
+}
+
+// outputTree reads CDKTF's notes, which are in a file of their own when the configuration is HCL.
+func (m *Module) outputTree() (map[string]any, error) {
+	if m.notes != nil {
+		tree, _ := m.notes["outputs"].(map[string]any)
+		return tree, nil
+	}
+	path := filepath.Join(m.dir, metadataFile)
+	data, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	var metadata struct {
+		Notes struct {
+			Outputs map[string]any `json:"outputs"`
+		} `json:"//"`
+	}
+	if err == nil {
+		err = json.Unmarshal(data, &metadata)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", path, err)
+	}
+	return metadata.Notes.Outputs, nil
+}

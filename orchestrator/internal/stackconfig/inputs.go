@@ -1,0 +1,128 @@
+package stackconfig
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/go-version"
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+)
+
+const assetsFolder = "assets"
+
+// inputs is what a configuration takes from the machine, besides its own files and assets.
+type inputs struct {
+	root *Module
+	// files are the paths that each module gives to file() and its kin.
+	files map[*Module][]string
+	doubt string
+}
+
+func (m *Module) inputs() inputs {
+	found := inputs{root: m, files: map[*Module][]string{}}
+	for _, module := range m.all() {
+		for _, address := range slices.Sorted(maps.Keys(module.blocks)) {
+			found.inspect(module, module.blocks[address])
+		}
+	}
+	return found
+}
+
+func (in *inputs) suspect(module *Module, block *block, format string, arguments ...any) {
+	if in.doubt == "" {
+		in.doubt = strings.TrimPrefix(module.address+"."+block.address, ".") + " " + fmt.Sprintf(format, arguments...)
+	}
+}
+
+func (in *inputs) inspect(module *Module, block *block) {
+	switch {
+	case block.kind == "module" && module.children[block.name] == nil && !pinned(block):
+		in.suspect(module, block, "is not pinned to one version")
+	case strings.HasPrefix(block.address, ReadPrefix) && module != in.root:
+		in.suspect(module, block, "reads another state from inside a module")
+	case block.kind == "data" && slices.Contains([]string{"external", "local_file", "local_sensitive_file", "archive_file"}, block.resourceType):
+		in.suspect(module, block, "reads from this machine")
+	}
+	for _, name := range slices.Sorted(maps.Keys(block.arguments)) {
+		visit(block.arguments[name], func(node hclsyntax.Node) {
+			switch expression := node.(type) {
+			case *hclsyntax.FunctionCallExpr:
+				in.inspectCall(module, block, expression)
+			case *hclsyntax.TemplateExpr:
+				if module != in.root && leavesModule(expression) {
+					if path, whole := in.path(module, expression); !whole || !slices.Contains(in.files[module], path) {
+						in.suspect(module, block, "uses a path outside its module")
+					}
+				}
+			}
+		})
+	}
+}
+
+func (in *inputs) inspectCall(module *Module, block *block, call *hclsyntax.FunctionCallExpr) {
+	name := strings.TrimPrefix(call.Name, "core::")
+	switch {
+	case name == "timestamp" || name == "plantimestamp" || name == "uuid" || name == "bcrypt":
+		in.suspect(module, block, "calls %s(), which differs on every run", name)
+	case (strings.HasPrefix(name, "file") || name == "templatefile") && len(call.Args) > 0:
+		path, whole := in.path(module, call.Args[0])
+		covered := within(filepath.Join(in.root.dir, assetsFolder), path) || module != in.root && within(module.dir, path)
+		if whole && name != "fileset" {
+			in.files[module] = append(in.files[module], path)
+		} else if !covered {
+			in.suspect(module, block, "calls %s() on files that are not known in advance", name)
+		}
+	}
+}
+
+// path works out a path expression. If it cannot work out the whole, it returns a folder that the path starts with.
+func (in *inputs) path(module *Module, expression hclsyntax.Expression) (path string, whole bool) {
+	root := cty.StringVal(filepath.ToSlash(in.root.dir))
+	scope := &hcl.EvalContext{Variables: map[string]cty.Value{
+		"path": cty.ObjectVal(map[string]cty.Value{"module": cty.StringVal(filepath.ToSlash(module.dir)), "root": root, "cwd": root}),
+	}}
+	parts := []hclsyntax.Expression{unwrap(expression)}
+	if template, ok := parts[0].(*hclsyntax.TemplateExpr); ok {
+		parts = template.Parts
+	}
+	for _, part := range parts {
+		value, problems := part.Value(scope)
+		if problems.HasErrors() || !value.IsKnown() || value.IsNull() || value.Type() != cty.String {
+			return resolve(in.root.dir, path[:strings.LastIndex(path, "/")+1]), false
+		}
+		path += value.AsString()
+	}
+	if home, err := os.UserHomeDir(); err == nil && strings.HasPrefix(path, "~/") {
+		path = home + path[1:]
+	}
+	return resolve(in.root.dir, path), true
+}
+
+// leavesModule reports whether the template holds "${path.module}/..".
+func leavesModule(template *hclsyntax.TemplateExpr) bool {
+	for i := 1; i < len(template.Parts); i++ {
+		root, steps := chain(template.Parts[i-1])
+		if text, _ := constantText(template.Parts[i]); root != nil && steps[0].name == "path" && strings.HasPrefix(text, "/..") {
+			return true
+		}
+	}
+	return false
+}
+
+// pinned reports whether a remote module's source always gives the same code: an exact version, a version tag or a commit.
+func pinned(call *block) bool {
+	_, ref, _ := strings.Cut(call.text("source"), "ref=")
+	ref, _, _ = strings.Cut(ref, "&")
+	if len(ref) >= 40 && strings.Trim(ref, "0123456789abcdef") == "" {
+		return true
+	}
+	exact := strings.TrimSpace(strings.TrimPrefix(call.text("version"), "=")) + ref
+	_, err := version.NewSemver(exact)
+	return err == nil && strings.Count(exact, ".") >= 2
+}

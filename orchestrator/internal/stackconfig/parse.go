@@ -1,0 +1,165 @@
+package stackconfig
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	hcljson "github.com/hashicorp/hcl/v2/json"
+)
+
+// ownPrefix marks the files that the orchestrator puts in a stack's folder for a moment.
+const ownPrefix = "orchestrator_"
+
+type file struct {
+	path string
+	text []byte
+}
+
+// IsJSON tells the two configuration syntaxes apart by a file's name.
+func IsJSON(path string) bool { return strings.HasSuffix(path, ".json") }
+
+// configurationKind says whether Terraform or OpenTofu loads a file of that name, and whether as an override.
+func configurationKind(name string) (loaded, override bool) {
+	name = strings.TrimSuffix(name, ".json")
+	extension := filepath.Ext(name)
+	loaded = (extension == ".tf" || extension == ".tofu") && !strings.HasPrefix(name, ".") && !strings.HasPrefix(name, ownPrefix)
+	return loaded, strings.HasSuffix("_"+name, "_override"+extension)
+}
+
+func (m *Module) parse() error {
+	entries, err := os.ReadDir(m.dir)
+	if err != nil {
+		return fmt.Errorf("cannot read the configuration: %w", err)
+	}
+	m.blocks, m.children = map[string]*block{}, map[string]*Module{}
+	m.backend = Backend{Type: "local", Settings: map[string]any{}}
+	for _, overrides := range []bool{false, true} {
+		for _, entry := range entries {
+			if loaded, override := configurationKind(entry.Name()); loaded && override == overrides && !entry.IsDir() {
+				if err := m.parseFile(filepath.Join(m.dir, entry.Name())); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func (m *Module) parseFile(path string) error {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return fmt.Errorf("cannot read the configuration: %w", err)
+	}
+	source := &file{path: path, text: bytes.TrimPrefix(text, []byte("\uFEFF"))}
+	m.files = append(m.files, source)
+	var parsed *hcl.File
+	var problems hcl.Diagnostics
+	if IsJSON(path) {
+		parsed, problems = hcljson.Parse(source.text, path)
+	} else {
+		parsed, problems = hclsyntax.ParseConfig(source.text, path, hcl.InitialPos)
+	}
+	if problems.HasErrors() {
+		return fmt.Errorf("invalid configuration: %w", problems)
+	}
+	content, _, problems := parsed.Body.PartialContent(fileSchema())
+	if problems.HasErrors() {
+		return fmt.Errorf("invalid configuration: %w", problems)
+	}
+	if notes, ok := content.Attributes["//"]; ok {
+		m.notes, _ = plain(fromJSON(notes.Expr, false)).(map[string]any)
+	}
+	for _, declared := range content.Blocks {
+		m.declare(declared)
+	}
+	return nil
+}
+
+func fileSchema() *hcl.BodySchema {
+	one, two := []string{"name"}, []string{"type", "name"}
+	return &hcl.BodySchema{
+		Attributes: []hcl.AttributeSchema{{Name: "//"}},
+		Blocks: []hcl.BlockHeaderSchema{
+			{Type: "terraform"}, {Type: "locals"}, {Type: "import"},
+			{Type: "variable", LabelNames: one}, {Type: "output", LabelNames: one}, {Type: "module", LabelNames: one},
+			{Type: "provider", LabelNames: one}, {Type: "check", LabelNames: one},
+			{Type: "resource", LabelNames: two}, {Type: "data", LabelNames: two},
+			{Type: "ephemeral", LabelNames: two}, {Type: "action", LabelNames: two},
+		},
+	}
+}
+
+func (m *Module) declare(declared *hcl.Block) {
+	if declared.Type == "terraform" {
+		m.declareSettings(declared.Body)
+		return
+	}
+	arguments := argumentsOf(declared.Body, declared.Type != "variable")
+	labels := strings.Join(declared.Labels, ".")
+	switch declared.Type {
+	case "locals":
+		for name, value := range arguments {
+			m.merge(&block{kind: "local", name: name, address: "local." + name, arguments: map[string]hclsyntax.Expression{"value": value}})
+		}
+		return
+	case "import":
+		m.merge(&block{kind: "import", address: fmt.Sprint("import.", len(m.blocks)), arguments: arguments})
+		return
+	}
+	added := &block{kind: declared.Type, name: declared.Labels[len(declared.Labels)-1], address: declared.Type + "." + labels, arguments: arguments}
+	switch declared.Type {
+	case "resource":
+		added.address = labels
+	case "variable":
+		added.address = "var." + labels
+	case "provider":
+		if alias := added.text("alias"); alias != "" {
+			added.address += "." + alias
+		}
+	}
+	if len(declared.Labels) == 2 {
+		added.resourceType = declared.Labels[0]
+	}
+	m.merge(added)
+}
+
+// merge adds a block, or overrides the arguments of the one with its address.
+func (m *Module) merge(added *block) {
+	if earlier, ok := m.blocks[added.address]; ok {
+		maps.Copy(earlier.arguments, added.arguments)
+	} else {
+		m.blocks[added.address] = added
+	}
+}
+
+func (m *Module) declareSettings(body hcl.Body) {
+	// What is wrong inside a block is for Terraform to say.
+	content, _, _ := body.PartialContent(&hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{
+		{Type: "backend", LabelNames: []string{"type"}}, {Type: "cloud"}, {Type: "required_providers"},
+	}})
+	for _, declared := range content.Blocks {
+		settings := map[string]any{}
+		for name, value := range argumentsOf(declared.Body, false) {
+			settings[name] = plain(value)
+		}
+		switch declared.Type {
+		case "backend":
+			m.backend = Backend{Type: declared.Labels[0], Settings: settings}
+		case "cloud":
+			m.backend = Backend{Type: "cloud", Settings: settings}
+		default:
+			for _, name := range slices.Sorted(maps.Keys(settings)) {
+				if need := fmt.Sprint(name, " ", settings[name]); !strings.Contains(need, "terraform.io/builtin/") {
+					m.providers = append(m.providers, need)
+				}
+			}
+		}
+	}
+}
