@@ -64,14 +64,14 @@ func TestReadRefuses(t *testing.T) {
 func TestMergePrefersTheJobThatRanLast(t *testing.T) {
 	start := time.Date(2026, 1, 2, 3, 0, 0, 0, time.UTC)
 	got := Merge(
-		&Report{Command: "deploy", Started: start.Add(time.Minute), Seconds: 5, Stacks: map[string]Stack{"a": {Status: Applied}}, Orphans: []string{"old", "gone"}},
-		&Report{Command: "deploy", Started: start, Seconds: 90, Stacks: map[string]Stack{"a": {Status: Failed}, "b": {Status: Unchanged}}, Orphans: []string{"old"}},
+		&Report{Command: "deploy", Started: start.Add(time.Minute), Seconds: 5, Stacks: map[string]Stack{"a": {Status: Applied}, "b": {Status: Unchanged}}, Orphans: []string{"old", "gone"}},
+		&Report{Command: "deploy", Started: start, Seconds: 90, Stacks: map[string]Stack{"a": {Status: Failed}, "b": {Status: Applied}}, Orphans: []string{"old"}},
 		&Report{Command: "prune", Started: start.Add(70 * time.Second), Stacks: map[string]Stack{"gone": {Status: Destroyed}}},
 		&Report{Error: "no Terraform"},
 	)
 	want := &Report{
 		Version: Version, Command: "deploy, prune", Started: start, Seconds: 90, Error: "no Terraform", Orphans: []string{"old"},
-		Stacks: map[string]Stack{"a": {Status: Applied}, "b": {Status: Unchanged}, "gone": {Status: Destroyed}},
+		Stacks: map[string]Stack{"a": {Status: Applied}, "b": {Status: Applied}, "gone": {Status: Destroyed}},
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)

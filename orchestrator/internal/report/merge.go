@@ -1,21 +1,24 @@
 package report
 
 import (
-	"maps"
 	"slices"
 	"strings"
 	"time"
 )
 
 // Merge joins the reports of the jobs of one pipeline. A stack that is in several reports takes
-// its result from the one that started last, since that job was run again.
+// its result from the one that started last, unless that one found an earlier job's apply done.
 func Merge(reports ...*Report) *Report {
 	merged := &Report{Version: Version, Stacks: map[string]Stack{}}
 	byStart := slices.SortedStableFunc(slices.Values(reports), func(a, b *Report) int { return a.Started.Compare(b.Started) })
 	var commands, failures []string
 	var end time.Time
 	for _, r := range byStart {
-		maps.Copy(merged.Stacks, r.Stacks)
+		for name, stack := range r.Stacks {
+			if idle := stack.Status == Unchanged || stack.Status == Skipped; !idle || merged.Stacks[name].Status != Applied {
+				merged.Stacks[name] = stack
+			}
+		}
 		merged.Orphans = append(merged.Orphans, r.Orphans...)
 		commands = appendNew(commands, r.Command)
 		failures = appendNew(failures, r.Error)
