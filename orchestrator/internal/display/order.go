@@ -47,3 +47,10 @@ func Waves(r *report.Report) [][]string {
 
 // Order lists a report's stacks wave by wave.
 func Order(r *report.Report) []string { return slices.Concat(Waves(r)...) }
+
+// ByNeedOfAttention lists a report's stacks by the urgency of their status, and then in Order.
+func ByNeedOfAttention(r *report.Report) []string {
+	names := Order(r)
+	slices.SortStableFunc(names, func(a, b string) int { return byUrgency(r.Stacks[a].Status, r.Stacks[b].Status) })
+	return names
+}

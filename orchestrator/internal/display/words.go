@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/report"
 )
 
@@ -52,7 +54,7 @@ func Tally(r *report.Report) string {
 		totals[stack.Status]++
 	}
 	var parts []string
-	for _, status := range slices.SortedFunc(maps.Keys(totals), ByUrgency) {
+	for _, status := range slices.SortedFunc(maps.Keys(totals), byUrgency) {
 		word := Name(string(status))
 		if status == report.Changes {
 			word = "with changes"
@@ -65,8 +67,8 @@ func Tally(r *report.Report) string {
 	return Count(len(r.Stacks), "stack") + ": " + strings.Join(parts, ", ")
 }
 
-// ByUrgency orders statuses so that those that need a person come first.
-func ByUrgency(a, b report.Status) int {
+// byUrgency orders statuses so that those that need a person come first.
+func byUrgency(a, b report.Status) int {
 	order := []report.Status{
 		report.Failed, report.Cancelled, report.Blocked, report.Deferred, report.Changes,
 		report.Destroyed, report.Applied, report.Unchanged, report.Skipped,
@@ -89,4 +91,29 @@ func Losses(stack report.Stack) []report.Resource {
 func Orphans(names []string) string {
 	return "Deployed, but no longer in the app: " + Name(strings.Join(names, ", ")) +
 		". Run \"orchestrator prune\" to destroy them."
+}
+
+// DiffAction returns the action that the sign at the start of a diff's line stands for, if it has one.
+func DiffAction(line string) string {
+	sign, _, _ := strings.Cut(strings.TrimLeft(line, " "), " ")
+	switch sign {
+	case "-/+", "+/-":
+		return "replace"
+	case "-":
+		return "delete"
+	case "+":
+		return "create"
+	case "~":
+		return "update"
+	default:
+		return ""
+	}
+}
+
+// Shorten fits a name into width cells. It keeps the end, where names that share a long start differ.
+func Shorten(name string, width int) string {
+	if extra := ansi.StringWidth(name) - width; extra > 0 {
+		return ansi.TruncateLeft(name, extra+1, "…")
+	}
+	return name
 }

@@ -71,11 +71,7 @@ func (b *board) section(rows []row, room int, state string, draw func(row) strin
 
 func (b *board) line(r row, width int, s style, phase, rest string) string {
 	nameWidth := min(b.nameWidth, width/3)
-	name := display.Name(r.name)
-	// Names that share a long start differ at their end.
-	if extra := ansi.StringWidth(name) - nameWidth; extra > 0 {
-		name = ansi.TruncateLeft(name, extra+1, "…")
-	}
+	name := display.Shorten(display.Name(r.name), nameWidth)
 	return ansi.Truncate(pad(name, nameWidth)+"  "+b.colors.paint(s, pad(phase, phaseWidth))+" "+rest, width, "…")
 }
 

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"html"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -40,8 +39,7 @@ type page struct {
 }
 
 func renderMarkdown(r *report.Report, limit int) string {
-	names := display.Order(r)
-	slices.SortStableFunc(names, func(a, b string) int { return display.ByUrgency(r.Stacks[a].Status, r.Stacks[b].Status) })
+	names := display.ByNeedOfAttention(r)
 	p := &page{limit: limit}
 	p.add("### " + joinWith(" ", codeSpan(r.Command), display.Tally(r)) + "\n")
 	if r.Error != "" {
@@ -121,7 +119,7 @@ func (p *page) addBlock(before, language string, lines []string, after string) {
 func signsFirst(diff string) []string {
 	lines := display.Lines(diff)
 	for i, line := range lines {
-		if diffStyle(line) != normal {
+		if display.DiffAction(line) != "" {
 			text := strings.TrimLeft(line, " ")
 			sign, rest, _ := strings.Cut(text, " ")
 			lines[i] = sign + line[:len(line)-len(text)] + " " + rest

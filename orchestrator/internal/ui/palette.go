@@ -6,6 +6,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/display"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/report"
 )
 
@@ -57,17 +58,15 @@ func stackStyle(name string) style {
 	return styles[crc32.ChecksumIEEE([]byte(name))%uint32(len(styles))]
 }
 
-// diffStyle goes by the sign that starts a line of a diff.
 func diffStyle(line string) style {
-	sign, _, _ := strings.Cut(strings.TrimSpace(line), " ")
-	switch sign {
-	case "-/+", "+/-":
+	switch display.DiffAction(line) {
+	case "replace":
 		return alarm
-	case "-":
+	case "delete":
 		return red
-	case "+":
+	case "create":
 		return green
-	case "~":
+	case "update":
 		return yellow
 	default:
 		return normal
