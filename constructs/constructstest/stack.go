@@ -1,0 +1,122 @@
+package constructstest
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"os"
+	"os/exec"
+	"reflect"
+	"slices"
+	"testing"
+
+	"github.com/cdktforchestrator/cdktf-orchestrator/constructs/assembly"
+)
+
+// Stack is a synthesized stack.
+//
+// The Has methods compare with Terraform's JSON syntax, in which a reference is a string such as
+// "${aws_vpc.main.id}". A wanted map matches one with more keys, at any depth, and nil wants nothing in particular.
+type Stack struct {
+	// Dir is the stack's folder.
+	Dir string
+	// Text is the stack's configuration file.
+	Text string
+
+	t      testing.TB
+	entry  assembly.Stack
+	config map[string]any
+}
+
+// Get returns the value under keys in the JSON configuration, as encoding/json decodes it, or nil.
+func (s *Stack) Get(keys ...string) any {
+	s.t.Helper()
+	if s.config == nil {
+		s.t.Fatal("this needs JSON output: use Synth instead of SynthHCL")
+	}
+	var value any = s.config
+	for _, key := range keys {
+		object, _ := value.(map[string]any)
+		value = object[key]
+	}
+	return value
+}
+
+// HasResource checks that some resource of a type has the arguments.
+func (s *Stack) HasResource(resourceType string, args map[string]any) {
+	s.t.Helper()
+	s.hasOneOf("resource "+resourceType, valuesOf(s.Get("resource", resourceType)), args)
+}
+
+// HasData checks that some data source of a type has the arguments.
+func (s *Stack) HasData(dataType string, args map[string]any) {
+	s.t.Helper()
+	s.hasOneOf("data source "+dataType, valuesOf(s.Get("data", dataType)), args)
+}
+
+// HasProvider checks that some configuration of a provider has the arguments.
+func (s *Stack) HasProvider(name string, args map[string]any) {
+	s.t.Helper()
+	configurations, _ := s.Get("provider", name).([]any)
+	s.hasOneOf("provider "+name, configurations, args)
+}
+
+// HasDependencies checks that the stack directly needs exactly the stacks with these construct paths.
+func (s *Stack) HasDependencies(paths ...string) {
+	s.t.Helper()
+	if want := slices.Sorted(slices.Values(paths)); !slices.Equal(s.entry.Dependencies, want) {
+		s.t.Errorf("%s depends on %q, want %q", s.entry.Name, s.entry.Dependencies, want)
+	}
+}
+
+// Validate checks the stack with "terraform validate", or with the program in $TERRAFORM_BINARY_NAME.
+// That installs the stack's providers and modules, but touches no state.
+func (s *Stack) Validate() {
+	s.t.Helper()
+	for _, args := range [][]string{{"init", "-backend=false", "-input=false", "-no-color"}, {"validate", "-no-color"}} {
+		command := exec.CommandContext(s.t.Context(), cmp.Or(os.Getenv("TERRAFORM_BINARY_NAME"), "terraform"), args...)
+		command.Dir, command.Env = s.Dir, append(os.Environ(), "CHECKPOINT_DISABLE=1")
+		if output, err := command.CombinedOutput(); err != nil {
+			s.t.Errorf("%s: %s: %v\n%s", s.entry.Name, args[0], err, output)
+			return
+		}
+	}
+}
+
+func (s *Stack) hasOneOf(what string, candidates []any, args map[string]any) {
+	s.t.Helper()
+	var want map[string]any
+	wanted, err := json.Marshal(args)
+	if err = cmp.Or(err, json.Unmarshal(wanted, &want)); err != nil {
+		s.t.Fatalf("the wanted arguments are not plain values: %v", err)
+	}
+	if !slices.ContainsFunc(candidates, func(got any) bool { return matches(got, want) }) {
+		found, _ := json.MarshalIndent(candidates, "", "  ")
+		s.t.Errorf("%s has no %s with %s, only these %d:\n%s", s.entry.Name, what, wanted, len(candidates), found)
+	}
+}
+
+func valuesOf(object any) []any {
+	members, _ := object.(map[string]any)
+	values := []any{}
+	for _, key := range slices.Sorted(maps.Keys(members)) {
+		values = append(values, members[key])
+	}
+	return values
+}
+
+func matches(got, want any) bool {
+	switch want := want.(type) {
+	case map[string]any:
+		object, ok := got.(map[string]any)
+		for key, member := range want {
+			ok = ok && matches(object[key], member)
+		}
+		return ok
+	case []any:
+		list, ok := got.([]any)
+		return ok && slices.EqualFunc(list, want, matches)
+	default:
+		return reflect.DeepEqual(got, want)
+	}
+}

@@ -1,0 +1,207 @@
+// Package expr models Terraform values and expressions, and writes them as HCL source.
+//
+// Values are immutable once built, so one may appear in many places.
+package expr
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+)
+
+// Expr is one of the types of this package.
+type Expr interface{ isExpr() }
+
+// The values that remain after [Resolver.Resolve].
+type (
+	// Null is Terraform's null.
+	Null struct{}
+	// Bool is true or false.
+	Bool bool
+	// Number is a number in JSON notation.
+	Number string
+	// String is literal text.
+	String string
+	// List is a tuple.
+	List []Expr
+	// Object is an object or a map.
+	Object map[string]Expr
+	// Block is the body of a block. JSON writes it like an Object, but HCL does not.
+	Block map[string]Expr
+	// Blocks are repeated blocks of one type.
+	Blocks []Block
+	// Template is a string made of literal and interpolated parts.
+	Template []Expr
+	// Source is an expression in HCL syntax.
+	Source struct {
+		Text string
+		// Compound text needs parentheses to be an operand.
+		Compound bool
+	}
+)
+
+// The expressions that [Resolver.Resolve] replaces.
+type (
+	// Reference is a path, such as ".rule[0].port", into something that a stack declares.
+	Reference struct {
+		Target Target
+		Path   string
+	}
+	// Call is a function call.
+	Call struct {
+		Name string
+		Args []Expr
+	}
+	// Code is HCL source with one operand between each two parts.
+	Code struct {
+		Parts    []string
+		Operands []Expr
+		Compound bool
+	}
+	// Iterator is one pass over a collection. Under a block's "for_each" it makes the block dynamic.
+	Iterator struct {
+		Collection Expr
+		// Ordered collections are lists, which cannot key the instances of a resource.
+		Ordered bool
+	}
+	// Item is the current key or value of an iterator.
+	Item struct {
+		Of    *Iterator
+		IsKey bool
+	}
+	// For is a for expression. It makes a list if Key is nil, else a map.
+	For struct {
+		Over       *Iterator
+		Key, Value Expr
+		Conditions []Expr
+	}
+	// Lazy is computed once, when it is first resolved.
+	Lazy struct {
+		Compute func() Expr
+
+		once      sync.Once
+		value     Expr
+		resolving bool
+	}
+	// Marked says whether a value is a secret, whatever it is made of.
+	Marked struct {
+		Value  Expr
+		Secret bool
+	}
+	// Invalid stands for a mistake, which is reported where the value is used.
+	Invalid string
+)
+
+// Target is what a [Reference] points at. Only the resolver's user knows what it is.
+type Target interface{ Path() string }
+
+func (Null) isExpr()      {}
+func (Bool) isExpr()      {}
+func (Number) isExpr()    {}
+func (String) isExpr()    {}
+func (List) isExpr()      {}
+func (Object) isExpr()    {}
+func (Block) isExpr()     {}
+func (Blocks) isExpr()    {}
+func (Template) isExpr()  {}
+func (Source) isExpr()    {}
+func (Reference) isExpr() {}
+func (Call) isExpr()      {}
+func (Code) isExpr()      {}
+func (*Iterator) isExpr() {}
+func (Item) isExpr()      {}
+func (For) isExpr()       {}
+func (*Lazy) isExpr()     {}
+func (Marked) isExpr()    {}
+func (Invalid) isExpr()   {}
+
+// Invalidf formats an [Invalid].
+func Invalidf(format string, args ...any) Invalid { return Invalid(fmt.Sprintf(format, args...)) }
+
+// IsName reports whether name is a Terraform identifier.
+func IsName(name string) bool {
+	for i, c := range []byte(name) {
+		switch {
+		case c >= 0x80:
+			return hclsyntax.ValidIdentifier(name) // Slow, so kept for the rare name that needs Unicode's tables.
+		case c == '_', 'a' <= c && c <= 'z', 'A' <= c && c <= 'Z':
+		case i == 0, c != '-' && (c < '0' || c > '9'):
+			return false
+		}
+	}
+	return name != ""
+}
+
+// Members returns the entries of an Object or a Block.
+func Members(e Expr) (members map[string]Expr, ok bool) {
+	switch e := e.(type) {
+	case Object:
+		return e, true
+	case Block:
+		return e, true
+	}
+	return nil, false
+}
+
+// IsSecret reports whether e is made from a value that is marked secret.
+func IsSecret(e Expr) bool {
+	if marked, ok := e.(Marked); ok {
+		return marked.Secret
+	}
+	return slices.ContainsFunc(children(e), IsSecret)
+}
+
+// FirstTarget returns something that e refers to, or nil.
+func FirstTarget(e Expr) Target {
+	if reference, ok := e.(Reference); ok {
+		return reference.Target
+	}
+	for _, child := range children(e) {
+		if target := FirstTarget(child); target != nil {
+			return target
+		}
+	}
+	return nil
+}
+
+func children(e Expr) []Expr {
+	switch e := e.(type) {
+	case List:
+		return e
+	case Template:
+		return e
+	case Object:
+		return slices.Collect(maps.Values(e))
+	case Block:
+		return slices.Collect(maps.Values(e))
+	case Blocks:
+		return e.List()
+	case Call:
+		return e.Args
+	case Code:
+		return e.Operands
+	case Item:
+		if !e.IsKey {
+			return []Expr{e.Of.Collection}
+		}
+	case For:
+		return append([]Expr{e.Over.Collection, e.Key, e.Value}, e.Conditions...)
+	case *Lazy:
+		return []Expr{e.value}
+	case Marked:
+		return []Expr{e.Value}
+	}
+	return nil
+}
+
+// List returns the blocks as a list.
+func (b Blocks) List() List {
+	list := make(List, len(b))
+	for i, block := range b {
+		list[i] = block
+	}
+	return list
+}

@@ -1,0 +1,99 @@
+package constructs
+
+import (
+	"slices"
+	"strings"
+)
+
+func (u *unit) need(other *unit, reason string) {
+	if old, known := u.needs[other]; !known || reason < old {
+		u.needs[other] = reason
+	}
+}
+
+// orderDependencies turns every DependsOn into depends_on within a stack, and into order between stacks.
+func (s *synthesis) orderDependencies() {
+	s.app.walk(func(source *node) {
+		for _, target := range source.dependencies {
+			switch {
+			case !target.belongsTo(s.app):
+				source.fail("it depends on %s, which is not in this app", target)
+			case target.contains(source) && target.stack == source.stack, source.contains(target) && target.stack == source.stack:
+				source.fail("it cannot depend on %s, since one holds the other", target)
+			default:
+				s.order(source, target)
+			}
+		}
+	})
+	for e, addresses := range s.dependsOn {
+		slices.Sort(addresses)
+		s.dependsOn[e] = slices.Compact(addresses)
+	}
+}
+
+func (s *synthesis) order(source, target *node) {
+	awaited := waitingElements(target, kindResource, kindData, kindModule)
+	for from, elements := range waitingElements(source, kindResource, kindData, kindModule, kindOutput) {
+		for to, others := range awaited {
+			if from != to {
+				s.units[from].need(s.units[to], source.String()+" depends on "+target.String())
+				continue
+			}
+			for _, e := range elements {
+				for _, other := range others {
+					s.dependsOn[e] = append(s.dependsOn[e], other.address())
+				}
+			}
+		}
+	}
+}
+
+// waitingElements returns every stack at or under n, with its elements of the given kinds that are under n.
+func waitingElements(n *node, kinds ...kind) map[*Stack][]*element {
+	found := map[*Stack][]*element{}
+	n.walk(func(n *node) {
+		if n.stack == nil {
+			return
+		}
+		elements := found[n.stack]
+		if e, ok := n.self.(elementNode); ok && slices.Contains(kinds, e.asElement().kind) {
+			elements = append(elements, e.asElement())
+		}
+		found[n.stack] = elements
+	})
+	return found
+}
+
+// checkCycles reports the stacks that wait for themselves, with the reason for each step.
+func (s *synthesis) checkCycles() {
+	done, position := map[*unit]bool{}, map[*unit]int{}
+	var trail []*unit
+	var visit func(u *unit)
+	visit = func(u *unit) {
+		if done[u] {
+			return
+		}
+		if start, onTrail := position[u]; onTrail {
+			reportCycle(trail[start:])
+			return
+		}
+		position[u], trail = len(trail), append(trail, u)
+		for _, next := range inPathOrder(u.needs) {
+			visit(next)
+		}
+		done[u], trail = true, trail[:len(trail)-1]
+	}
+	for _, u := range s.ordered {
+		visit(u)
+	}
+}
+
+func reportCycle(cycle []*unit) {
+	var names, reasons []string
+	for i, u := range cycle {
+		names = append(names, u.stack.path)
+		reasons = append(reasons, u.needs[cycle[(i+1)%len(cycle)]])
+	}
+	cycle[0].stack.fail("the stacks form a cycle, %s -> %s (%s): move what they share into a stack of its own",
+		strings.Join(names, " -> "), names[0], strings.Join(reasons, "; "))
+}

@@ -1,0 +1,125 @@
+package constructs
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"sync"
+
+	tree "github.com/aws/constructs-go/constructs/v10"
+	"github.com/aws/jsii-runtime-go"
+)
+
+// This is the only file that calls jsii. Each call is a round trip to Node.js, so a construct costs one, and
+// the tree is read back only if a caller has had the chance to change it.
+
+// nodeJS is jsii's one Node.js process. It does not lock its own pipe.
+var nodeJS struct {
+	sync.Mutex
+	apps int
+}
+
+// upstream is a node's twin in the construct tree.
+type upstream struct{ construct tree.Construct }
+
+type upstreamNode interface {
+	// Construct returns the underlying construct of github.com/aws/constructs-go.
+	Construct() tree.Construct
+}
+
+// Construct returns the underlying construct of github.com/aws/constructs-go, which lives until [App.Synth]
+// returns. Synth honours the dependencies and validations that are added to it.
+// Construct panics if the construct could not be made, for example without Node.js.
+func (n *node) Construct() tree.Construct {
+	if n.construct == nil || n.app.closed {
+		panic(fmt.Errorf("%s has no construct: %w", n, cmp.Or(n.app.err(), errSynthesized)))
+	}
+	n.app.treeExposed = true
+	return n.construct
+}
+
+// callTree runs calls into jsii, whose errors are panics.
+func callTree(calls func()) (err error) {
+	nodeJS.Lock()
+	defer nodeJS.Unlock()
+	defer func() {
+		if problem := recover(); problem != nil {
+			err = fmt.Errorf("%v", problem)
+		}
+	}()
+	calls()
+	return nil
+}
+
+func (a *App) openTree() error {
+	program := cmp.Or(os.Getenv("JSII_NODE"), "node")
+	if _, err := exec.LookPath(program); err != nil && os.Getenv("JSII_RUNTIME") == "" {
+		return errors.New("the construct tree needs Node.js, but " + program + " was not found: install it, or set JSII_NODE")
+	}
+	a.treeOpen = true
+	return callTree(func() {
+		nodeJS.apps++
+		a.construct = tree.NewRootConstruct(jsii.String(""))
+	})
+}
+
+// closeTree ends Node.js, and removes its files, once no app needs it.
+func (a *App) closeTree() error {
+	if !a.treeOpen {
+		return nil
+	}
+	return callTree(func() {
+		if nodeJS.apps--; nodeJS.apps == 0 {
+			jsii.Close()
+		}
+	})
+}
+
+func (n *node) plant() error {
+	if n.parent.construct == nil {
+		return nil // The reason is already reported.
+	}
+	return callTree(func() { n.construct = tree.NewConstruct(n.parent.construct, &n.id) })
+}
+
+func (n *node) setTreeContext(key string, value any) error {
+	if n.construct == nil {
+		return nil
+	}
+	return callTree(func() { n.construct.Node().SetContext(&key, value) })
+}
+
+// readTree takes over what callers did to the construct tree: dependencies, validations and removals.
+func (a *App) readTree() error {
+	if !a.treeExposed {
+		return nil
+	}
+	ours := map[string]*node{}
+	a.walk(func(n *node) { ours[n.path] = n })
+	present := map[*node]bool{}
+	err := callTree(func() {
+		for _, construct := range *a.construct.Node().FindAll(tree.ConstructOrder_PREORDER) {
+			twin := construct.Node()
+			path := *twin.Path()
+			for _, message := range *twin.Validate() {
+				a.report(path, *message)
+			}
+			n := ours[path]
+			if n == nil {
+				continue
+			}
+			present[n] = true
+			for _, dependency := range *twin.Dependencies() {
+				if target := ours[*dependency.Node().Path()]; target != nil {
+					n.dependencies = append(n.dependencies, target)
+				}
+			}
+		}
+	})
+	if err == nil {
+		a.prune(func(n *node) bool { return n.construct != nil && !present[n] })
+	}
+	return err
+}

@@ -1,0 +1,104 @@
+package constructs
+
+import (
+	"cmp"
+	"encoding"
+	"reflect"
+	"strings"
+
+	"github.com/cdktforchestrator/cdktf-orchestrator/constructs/internal/expr"
+)
+
+// VariableProps describe an input variable of type T.
+type VariableProps[T any] struct {
+	// Default is a constant. A variable without one is required.
+	Default Ref[T]
+	// Description says what the variable is for.
+	Description string
+	// Name replaces the name that comes from the construct's ids.
+	Name string
+	// Type replaces the type constraint that comes from T, for example with "set(string)".
+	Type string
+	// Sensitive keeps the value out of Terraform's output.
+	Sensitive bool
+	// Ephemeral keeps the value out of plans and state.
+	Ephemeral bool
+	// NotNull makes null stand for the default.
+	NotNull bool
+	// Validate returns the conditions that the value must meet.
+	Validate func(value Ref[T]) []Condition
+}
+
+// Variable adds an input variable, and refers to its value.
+func Variable[T any](scope Scope, id string, props VariableProps[T]) Ref[T] {
+	v := &element{}
+	addElement(v, scope, kindVariable, id, expr.Block{
+		"type": expr.String(cmp.Or(props.Type, typeConstraint(reflect.TypeFor[T](), 0))),
+	})
+	v.logicalID = cmp.Or(props.Name, v.logicalID)
+	value := newRef[T](expr.Reference{Target: v})
+	if props.Default.IsSet() {
+		v.body["default"] = props.Default.expression()
+	}
+	if props.Description != "" {
+		v.body["description"] = expr.String(props.Description)
+	}
+	if props.Ephemeral {
+		v.body["ephemeral"] = expr.Bool(true)
+	}
+	if props.NotNull {
+		v.body["nullable"] = expr.Bool(false)
+	}
+	if props.Validate != nil {
+		v.body["validation"] = conditionBlocks(props.Validate(value))
+	}
+	if props.Sensitive {
+		v.body["sensitive"] = expr.Bool(true)
+		return Secret(value)
+	}
+	return value
+}
+
+func (Ref[T]) valueType() reflect.Type { return reflect.TypeFor[T]() }
+
+func typeConstraint(t reflect.Type, depth int) string {
+	zero := reflect.Zero(t)
+	if r, ok := reflect.TypeAssert[interface{ valueType() reflect.Type }](zero); ok && t.Kind() == reflect.Struct {
+		return typeConstraint(r.valueType(), depth)
+	}
+	switch kind := t.Kind(); {
+	case depth > maxDepth/10 || kind == reflect.Interface:
+		return "any"
+	case kind == reflect.Pointer:
+		return typeConstraint(t.Elem(), depth+1)
+	case kind == reflect.String || t.Implements(reflect.TypeFor[encoding.TextMarshaler]()):
+		return "string"
+	case kind == reflect.Bool:
+		return "bool"
+	case zero.CanInt() || zero.CanUint() || zero.CanFloat():
+		return "number"
+	case kind == reflect.Slice || kind == reflect.Array:
+		return "list(" + typeConstraint(t.Elem(), depth+1) + ")"
+	case kind == reflect.Map && t.Elem().Kind() != reflect.Interface:
+		return "map(" + typeConstraint(t.Elem(), depth+1) + ")"
+	case kind == reflect.Struct:
+		var attributes []string
+		for _, f := range fieldsOf(t) {
+			attributes = append(attributes, f.name+" = "+typeConstraint(t.Field(f.index).Type, depth+1))
+		}
+		return "object({" + strings.Join(attributes, ", ") + "})"
+	default:
+		return "any" // Unlike map(any), this lets the values of a map[string]any differ in type.
+	}
+}
+
+// Local names a value, so that Terraform computes it once, and refers to it.
+func Local[T any](scope Scope, id string, value Ref[T]) Ref[T] {
+	l := &element{}
+	addElement(l, scope, kindLocal, id, expr.Block{"value": value.expression()})
+	local := newRef[T](expr.Reference{Target: l})
+	if expr.IsSecret(value.expression()) {
+		return Secret(local)
+	}
+	return local
+}

@@ -1,0 +1,116 @@
+package constructs
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/cdktforchestrator/cdktf-orchestrator/constructs/assembly"
+	"github.com/cdktforchestrator/cdktf-orchestrator/constructs/internal/asset"
+)
+
+const (
+	jsonFile     = "cdk.tf.json"
+	hclFile      = "cdk.tf"
+	metadataFile = "metadata.json"
+)
+
+// write replaces only what it generates, since a stack's folder may also hold state.
+// The manifest goes first and comes back last, so that a half-written folder has none.
+func (s *synthesis) write() error {
+	outDir := s.app.outDir
+	if err := errors.Join(os.MkdirAll(outDir, 0o755), removeFile(filepath.Join(outDir, assembly.ManifestFile))); err != nil {
+		return err
+	}
+	manifest := assembly.Manifest{Version: formatVersion, Stacks: map[string]assembly.Stack{}}
+	for _, u := range s.ordered {
+		entry := u.manifestEntry()
+		if err := u.write(filepath.Join(outDir, filepath.FromSlash(entry.WorkingDirectory))); err != nil {
+			return fmt.Errorf("writing the stack %s: %w", u.stack, err)
+		}
+		manifest.Stacks[entry.Name] = entry
+	}
+	return assembly.WriteManifest(outDir, manifest)
+}
+
+func (u *unit) manifestEntry() assembly.Stack {
+	dir := path.Join("stacks", u.stack.id)
+	entry := assembly.Stack{
+		Name: u.stack.id, ConstructPath: u.stack.path, Annotations: u.annotations,
+		WorkingDirectory: dir, SynthesizedStackPath: path.Join(dir, jsonFile), StackMetadataPath: path.Join(dir, metadataFile),
+	}
+	if u.app.hcl {
+		entry.SynthesizedStackPath = path.Join(dir, hclFile)
+	}
+	for _, other := range inPathOrder(u.needs) {
+		entry.Dependencies = append(entry.Dependencies, other.stack.path)
+	}
+	return entry
+}
+
+func (u *unit) write(dir string) error {
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return err
+	}
+	if err := errors.Join(u.writeConfig(dir), u.copyFiles(dir), assembly.WriteSettings(dir, u.stack.settings)); err != nil {
+		return err
+	}
+	for _, hook := range u.stack.hooks {
+		if err := hook(dir); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (u *unit) writeConfig(dir string) (err error) {
+	contents := map[string][]byte{}
+	if u.app.hcl {
+		contents[hclFile] = u.document.HCL()
+		contents[metadataFile], err = u.document.Metadata()
+	} else {
+		contents[jsonFile], err = u.document.JSON()
+	}
+	// The other syntax's file must go, or Terraform would read both.
+	for _, name := range []string{jsonFile, hclFile, metadataFile} {
+		file := filepath.Join(dir, name)
+		err = errors.Join(err, removeFile(file))
+		if data, ok := contents[name]; ok {
+			err = errors.Join(err, os.WriteFile(file, data, 0o600)) // Backend and provider settings may be secrets.
+		}
+	}
+	return err
+}
+
+func (u *unit) copyFiles(dir string) error {
+	targets := slices.Sorted(maps.Keys(u.files))
+	for _, target := range targets {
+		// A target is assets/ID/HASH/..., and ID's folder holds the copies from earlier runs.
+		if err := os.RemoveAll(filepath.Join(dir, "assets", strings.Split(target, "/")[1])); err != nil {
+			return err
+		}
+	}
+	for _, target := range targets {
+		write := asset.Copy
+		if u.files[target].archive {
+			write = asset.Archive
+		}
+		if err := write(u.files[target].source, filepath.Join(dir, filepath.FromSlash(target))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func removeFile(file string) error {
+	if err := os.Remove(file); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
