@@ -55,9 +55,12 @@ func Tally(r *report.Report) string {
 	}
 	var parts []string
 	for _, status := range slices.SortedFunc(maps.Keys(totals), byUrgency) {
-		word := Name(string(status))
-		if status == report.Changes {
+		word := string(status)
+		switch {
+		case status == report.Changes:
 			word = "with changes"
+		case urgency(status) < 0:
+			word = "unknown"
 		}
 		parts = append(parts, fmt.Sprintf("%d %s", totals[status], word))
 	}
@@ -68,12 +71,14 @@ func Tally(r *report.Report) string {
 }
 
 // byUrgency orders statuses so that those that need a person come first.
-func byUrgency(a, b report.Status) int {
-	order := []report.Status{
+func byUrgency(a, b report.Status) int { return cmp.Or(urgency(a)-urgency(b), cmp.Compare(a, b)) }
+
+// urgency is negative for a status that we do not know, which a report read from a file can hold.
+func urgency(status report.Status) int {
+	return slices.Index([]report.Status{
 		report.Failed, report.Cancelled, report.Blocked, report.Deferred, report.Changes,
 		report.Destroyed, report.Applied, report.Unchanged, report.Skipped,
-	}
-	return cmp.Or(slices.Index(order, a)-slices.Index(order, b), cmp.Compare(a, b))
+	}, status)
 }
 
 // Losses returns the resources that a stack's changes replace or delete.

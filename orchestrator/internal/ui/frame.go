@@ -50,7 +50,11 @@ func (b *board) frame(width, height int, now time.Time) []string {
 	waitingLines := b.section(waiting, min(maxWaitingRows, room-len(failedLines)-len(workingLines)), "waiting", func(r row) string {
 		return b.line(r, width, faint, "waiting", b.colors.paint(faint, r.awaited(rows)))
 	})
-	return slices.Concat(failedLines, workingLines, waitingLines, []string{ansi.Truncate(bar, width, "…")})
+	lines := slices.Concat(failedLines, workingLines, waitingLines, []string{bar})
+	for i, line := range lines {
+		lines[i] = ansi.Truncate(line, width, "…")
+	}
+	return lines
 }
 
 // section draws as many rows as there is room for, and counts the rest.
@@ -72,7 +76,7 @@ func (b *board) section(rows []row, room int, state string, draw func(row) strin
 func (b *board) line(r row, width int, s style, phase, rest string) string {
 	nameWidth := min(b.nameWidth, width/3)
 	name := display.Shorten(display.Name(r.name), nameWidth)
-	return ansi.Truncate(pad(name, nameWidth)+"  "+b.colors.paint(s, pad(phase, phaseWidth))+" "+rest, width, "…")
+	return pad(name, nameWidth) + "  " + b.colors.paint(s, pad(phase, phaseWidth)) + " " + rest
 }
 
 func (b *board) bar(failed, working, waiting int, now time.Time) string {
