@@ -23,9 +23,9 @@ const (
 	charWidth  = 8
 	// laneHeight is the room that an edge takes in a column that it only passes.
 	laneHeight = 2
-	// maxLanes bounds the drawing's size. Further long edges run behind the boxes.
-	maxLanes = 5000
-	maxLabel = 32
+	// maxPasses bounds how often edges are led through a column. Further long edges run behind the boxes.
+	maxPasses = 5000
+	maxLabel  = 32
 )
 
 // A drawing is a report's graph, laid out from left to right with one column for each wave.
@@ -38,7 +38,7 @@ type drawing struct {
 // A slot is a place in a column: a stack's box, or a lane for an edge to pass through.
 type slot struct {
 	Stack               *stackView
-	Label               string
+	Label, Caption      string
 	X, Y, Width, Height int
 	column              int
 	before              []*slot
@@ -58,13 +58,13 @@ func layOut(r *report.Report, stacks map[string]*stackView, critical map[Edge]bo
 	boxes := map[string]*slot{}
 	for i, wave := range waves {
 		for _, name := range wave {
-			box := &slot{Stack: stacks[name], Label: display.Shorten(stacks[name].Name, maxLabel), Height: boxHeight, column: i}
+			box := newBox(stacks[name], i)
 			boxes[name], columns[i], d.Boxes = box, append(columns[i], box), append(d.Boxes, box)
 		}
 	}
 	// The edges from one stack share its lanes.
 	lanes := map[string][]*slot{}
-	laneCount := 0
+	passes := 0
 	for _, name := range slices.Concat(waves...) {
 		to := boxes[name]
 		for _, need := range r.Stacks[name].Needs {
@@ -75,12 +75,15 @@ func layOut(r *report.Report, stacks map[string]*stackView, critical map[Edge]bo
 			if lanes[need] == nil {
 				lanes[need] = []*slot{from}
 			}
-			for n := len(lanes[need]); n < to.column-from.column && laneCount < maxLanes; n++ {
+			span := to.column - from.column
+			if passes += span - 1; passes > maxPasses {
+				span = 1
+			}
+			for n := len(lanes[need]); n < span; n++ {
 				lane := &slot{Height: laneHeight, before: []*slot{lanes[need][n-1]}}
 				lanes[need], columns[from.column+n] = append(lanes[need], lane), append(columns[from.column+n], lane)
-				laneCount++
 			}
-			route := slices.Concat(lanes[need][:min(len(lanes[need]), to.column-from.column)], []*slot{to})
+			route := slices.Concat(lanes[need][:span], []*slot{to})
 			to.before = append(to.before, route[len(route)-2])
 			d.Arrows = append(d.Arrows, arrow{Edge: Edge{from.Stack.Name, to.Stack.Name}, Critical: critical[Edge{need, name}], route: route})
 		}
@@ -92,13 +95,20 @@ func layOut(r *report.Report, stacks map[string]*stackView, critical map[Edge]bo
 	return d
 }
 
+func newBox(stack *stackView, column int) *slot {
+	box := &slot{Stack: stack, Height: boxHeight, column: column}
+	box.Label, box.Caption = display.Shorten(stack.Name, maxLabel), display.Shorten(stack.Status+" "+stack.Changes, maxLabel)
+	box.Width = max(ansi.StringWidth(box.Label), ansi.StringWidth(box.Caption))*charWidth + 2*boxPadding
+	return box
+}
+
 // place puts each slot level with those that lead to it, or as near below as there is room.
 func (d *drawing) place(columns [][]*slot) {
 	x := margin
 	for _, column := range columns {
 		width := minBox
 		for _, s := range column {
-			width = max(width, ansi.StringWidth(s.Label)*charWidth+2*boxPadding)
+			width = max(width, s.Width)
 			for _, earlier := range s.before {
 				s.Y += earlier.middle()
 			}

@@ -43,7 +43,7 @@ func hostileReport() *report.Report {
 	r.Command, r.Error, r.Orphans = hostile, hostile, []string{hostile}
 	r.Stacks[hostile] = report.Stack{
 		Status: hostile, Reason: hostile, Log: hostile, Diff: "+ " + hostile, Notes: []string{hostile}, Needs: []string{"monitoring"},
-		Started: r.Started, Seconds: 200, Resources: []report.Resource{{Address: hostile, Action: hostile}},
+		Started: end(r.Stacks["monitoring"]), Seconds: 20, Resources: []report.Resource{{Address: hostile, Action: hostile}},
 	}
 	return r
 }

@@ -1,0 +1,74 @@
+// Package watch repeats a piece of work whenever a project's source files change.
+package watch
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/fsnotify/fsnotify"
+)
+
+// settleTime lets an editor or a checkout finish writing.
+const settleTime = 200 * time.Millisecond
+
+// Run calls work at once, and again whenever the files' content differs from what it was when work
+// last began. Changes made meanwhile wait for work to return. Run returns nil when ctx ends.
+func Run(ctx context.Context, files Files, work func()) error {
+	notifier, err := fsnotify.NewWatcher()
+	if err != nil {
+		return fmt.Errorf("cannot watch for changes: %w", err)
+	}
+	defer notifier.Close()
+	touched := make(chan struct{}, 1)
+	go relay(notifier, files, touched)
+
+	seen, err := files.digest(notifier.Add)
+	for err == nil && ctx.Err() == nil {
+		work()
+		seen, err = awaitChange(ctx, touched, seen, func() (digest, error) { return files.digest(notifier.Add) })
+	}
+	return err
+}
+
+// relay turns any number of notifications into one reason to look at the files.
+func relay(notifier *fsnotify.Watcher, files Files, touched chan<- struct{}) {
+	for open := true; open; {
+		select {
+		case e, ok := <-notifier.Events:
+			// A log that grows in the project is no reason. Any other event may concern a folder.
+			if open = ok; e.Op == fsnotify.Write && !files.match(e.Name) {
+				continue
+			}
+		case _, open = <-notifier.Errors:
+			// Notifications were lost, so anything may have changed.
+		}
+		select {
+		case touched <- struct{}{}:
+		default:
+		}
+	}
+}
+
+// awaitChange returns the files' digest once it differs from before and has held still.
+func awaitChange(ctx context.Context, touched <-chan struct{}, before digest, look func() (digest, error)) (digest, error) {
+	var settled <-chan time.Time
+	for last := before; ; {
+		select {
+		case <-ctx.Done():
+			return before, nil
+		case <-touched:
+			if settled == nil {
+				settled = time.After(settleTime)
+			}
+		case <-settled:
+			now, err := look()
+			if err != nil || now == last && now != before {
+				return now, err
+			}
+			if last, settled = now, nil; now != before {
+				settled = time.After(settleTime)
+			}
+		}
+	}
+}
