@@ -1,0 +1,173 @@
+// Package tfargs sorts the user's TF_CLI_ARGS variables into our plan and apply steps.
+//
+// Terraform ignores planning options when it applies a saved plan, so a -target left in
+// TF_CLI_ARGS_apply or TF_CLI_ARGS_destroy would act on the whole stack.
+package tfargs
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Mode is what the run does to its stacks.
+type Mode int
+
+// A plan has the mode of what it previews.
+const (
+	Deploy Mode = iota
+	Destroy
+)
+
+// Args are the user's options. Those that terraform-exec would override are fields.
+type Args struct {
+	// Plan is for TF_CLI_ARGS_plan, and Apply for TF_CLI_ARGS_apply. A direct apply takes both.
+	Plan, Apply []string
+	// Environ is the environment without the variables that were sorted.
+	Environ []string
+	// Partial says that only some resources are planned, by -target or -exclude.
+	Partial                        bool
+	NoRefresh, RefreshOnly, NoLock bool
+	// Parallelism and LockTimeout are zero unless set.
+	Parallelism int
+	LockTimeout time.Duration
+	// BackendConfig and Upgrade come from TF_CLI_ARGS_init, which stays in Environ.
+	BackendConfig []string
+	Upgrade       bool
+}
+
+const (
+	forAll     = "TF_CLI_ARGS"
+	forInit    = forAll + "_init"
+	forPlan    = forAll + "_plan"
+	forApply   = forAll + "_apply"
+	forDestroy = forAll + "_destroy"
+)
+
+// Parse sorts the options in environ. One that would change the run's meaning is an error.
+func Parse(environ []string, mode Mode) (Args, error) {
+	s := sorter{mode: mode, scopes: map[string][]string{}}
+	texts := map[string]string{}
+	for _, entry := range environ {
+		name, text, _ := strings.Cut(entry, "=")
+		if strings.HasPrefix(name, forAll) {
+			texts[name] = text
+		}
+		if name != forAll && name != forPlan && name != forApply && name != forDestroy {
+			s.Environ = append(s.Environ, entry)
+		}
+	}
+	variables := []string{forInit, forAll, forPlan, forApply}
+	if mode == Destroy {
+		variables = append(variables, forDestroy)
+	}
+	for _, variable := range variables {
+		options, err := split(texts[variable])
+		if err != nil {
+			return Args{}, fmt.Errorf("%s: %w", variable, err)
+		}
+		for _, o := range options {
+			if err := s.sort(variable, o); err != nil {
+				return Args{}, fmt.Errorf("%s: -%s %w", variable, o.name, err)
+			}
+		}
+	}
+	return s.Args, s.checkScopes()
+}
+
+type sorter struct {
+	Args
+	mode Mode
+	// scopes holds each variable's -target and -exclude options.
+	scopes map[string][]string
+}
+
+func (s *sorter) sort(variable string, o option) (err error) {
+	if variable == forInit {
+		return s.sortForInit(o)
+	}
+	switch o.name {
+	case "target", "exclude", "target-file", "exclude-file":
+		s.Partial = true
+		s.scopes[variable] = append(s.scopes[variable], o.String())
+		s.Plan = append(s.Plan, o.String())
+	case "replace":
+		if s.mode == Destroy {
+			return errors.New("has no meaning in a destroy: remove it")
+		}
+		s.Plan = append(s.Plan, o.String())
+	case "var", "var-file":
+		s.Plan = append(s.Plan, o.String())
+	case "compact-warnings", "concise", "consolidate-warnings", "consolidate-errors", "deprecation", "ignore-remote-version":
+		s.Plan, s.Apply = append(s.Plan, o.String()), append(s.Apply, o.String())
+	case "no-color":
+		if variable == forAll {
+			s.Environ = append(s.Environ, forAll+"=-no-color") // The only option that every command accepts.
+		}
+	case "auto-approve", "input", "json", "detailed-exitcode":
+		// The orchestrator does the asking and the printing.
+	case "out", "state", "state-out", "backup", "invoke", "show-sensitive", "json-into":
+		return errors.New("cannot be used, because the orchestrator must keep track of every plan, state and secret: remove it")
+	case "refresh", "lock", "refresh-only", "destroy":
+		return s.setSwitch(o)
+	case "parallelism":
+		if s.Parallelism, err = strconv.Atoi(o.value); err != nil || s.Parallelism < 1 {
+			return errors.New("must be a whole number above zero")
+		}
+	case "lock-timeout":
+		if s.LockTimeout, err = time.ParseDuration(o.value); err != nil || s.LockTimeout < 0 {
+			return errors.New("must be a duration such as 30s")
+		}
+	default:
+		if variable == forApply || variable == forDestroy {
+			return fmt.Errorf("is not a known option, and a saved plan might ignore it: move it to %s, or remove it", forPlan)
+		}
+		s.Plan = append(s.Plan, o.String())
+	}
+	return nil
+}
+
+func (s *sorter) setSwitch(o option) error {
+	on, err := o.enabled()
+	switch {
+	case err != nil:
+		return err
+	case o.name == "refresh":
+		s.NoRefresh = !on
+	case o.name == "lock":
+		s.NoLock = !on
+	case o.name == "destroy" && on != (s.mode == Destroy), o.name == "refresh-only" && on && s.mode == Destroy:
+		return errors.New("contradicts the command: remove it, and choose between `deploy` and `destroy`")
+	case o.name == "refresh-only":
+		s.RefreshOnly = on
+	}
+	return nil
+}
+
+func (s *sorter) sortForInit(o option) (err error) {
+	switch o.name {
+	case "backend-config":
+		s.BackendConfig = append(s.BackendConfig, o.value)
+	case "upgrade":
+		s.Upgrade, err = o.enabled()
+	case "force-copy", "migrate-state":
+		err = errors.New("could overwrite a state: remove it, and pass --migrate-state to the orchestrator")
+	}
+	return err
+}
+
+// checkScopes refuses to add up different targets, since the sum reaches further than either.
+func (s *sorter) checkScopes() error {
+	variables := slices.Sorted(maps.Keys(s.scopes))
+	for _, variable := range variables {
+		slices.Sort(s.scopes[variable])
+		if !slices.Equal(s.scopes[variables[0]], s.scopes[variable]) {
+			return fmt.Errorf("%s and %s target different resources, and one plan serves both: set the targets in only one", variables[0], variable)
+		}
+	}
+	return nil
+}
