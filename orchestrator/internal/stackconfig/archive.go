@@ -75,7 +75,7 @@ func (m *Module) archivedFiles(checkout checkout) (map[string]archived, error) {
 			paths = append(paths, filepath.Join(module.dir, name))
 		}
 		for _, path := range read[module] {
-			if (module != m || within(m.dir, path)) && !isState(filepath.Base(path)) {
+			if (module != m || within(m.dir, path)) && !IsState(filepath.Base(path)) {
 				paths = append(paths, path)
 			}
 		}
@@ -159,7 +159,7 @@ func restore(archive []byte, dir, projectDir string) (err error) {
 		if err != nil {
 			return err
 		}
-		if header.Typeflag != tar.TypeReg || isState(path.Base(header.Name)) {
+		if header.Typeflag != tar.TypeReg || IsState(path.Base(header.Name)) {
 			return fmt.Errorf("%s does not belong in it", header.Name)
 		}
 		content, err := io.ReadAll(reader)

@@ -3,9 +3,12 @@ package stackconfig
 import (
 	"bytes"
 	"encoding/json"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/atomicfile"
 )
 
 // checkout holds the ways in which a configuration may spell the project's folder.
@@ -53,4 +56,29 @@ func (c checkout) rebase(text []byte, replacement string) []byte {
 
 func inName(c byte) bool {
 	return c >= 0x80 || c == '_' || c == '-' || c == '.' || '0' <= c && c <= '9' || 'a' <= c|0x20 && c|0x20 <= 'z'
+}
+
+// Rebase makes a stack folder that was synthesized in another checkout name this one's paths.
+func Rebase(dir, oldProjectDir, projectDir string) error {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		name := entry.Name()
+		if loaded, _ := configurationKind(name); !entry.Type().IsRegular() || !loaded && name != settingsFile && name != metadataFile {
+			continue
+		}
+		path := filepath.Join(dir, name)
+		text, err := os.ReadFile(path)
+		if err != nil {
+			return err
+		}
+		if rebased := checkoutAt(oldProjectDir).rebase(text, escaped(projectDir)); !bytes.Equal(rebased, text) {
+			if err := atomicfile.Write(path, rebased, atomicfile.Private); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }

@@ -122,10 +122,11 @@ func appendFiles(files []string, dir, name, skipped string, ancestors []fs.FileI
 
 // generated reports whether a file or folder of that name is a tool's own, and no input.
 func generated(name string) bool {
-	return name == ".git" || name == ".terraform" || name == ".orchestrator" || name == lockFile || isState(name)
+	return name == ".git" || name == ".terraform" || name == ".orchestrator" || name == lockFile || IsState(name)
 }
 
-func isState(name string) bool {
+// IsState reports whether a file of that name is a state, or its backup or lock.
+func IsState(name string) bool {
 	return strings.HasSuffix(name, ".tfstate") || strings.Contains(name, ".tfstate.")
 }
 

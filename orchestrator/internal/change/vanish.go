@@ -1,0 +1,81 @@
+package change
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/planvalue"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/state"
+)
+
+// Loss is what a refresh would drop from a state, because providers reported it gone.
+type Loss struct {
+	// Dropped are the managed objects' addresses, sorted.
+	Dropped []string
+	// Providers are those that lost all of their objects, two or more. That points to a wrong
+	// address or account more than to a deletion. An alias counts as a provider of its own.
+	Providers []ProviderLoss
+}
+
+// ProviderLoss is a provider, such as "kubernetes" or "aws.west", with the addresses of all of its objects.
+type ProviderLoss struct {
+	Name    string
+	Objects []string
+}
+
+// Vanished compares a state with the prior state of a plan made from it, which is that state after
+// the refresh. A destroy plan shows no drift, so only this comparison finds every loss.
+// moved holds the previous addresses of the objects that the plan still has under another address.
+func Vanished(before, prior *state.State, moved map[string]bool) Loss {
+	kept, arrivals := prior.Objects(), arrivals(before, prior)
+	var loss Loss
+	dropped, survives := map[string][]string{}, map[string]bool{}
+	for _, resource := range before.Resources {
+		for _, instance := range resource.Instances {
+			if !resource.Managed() || instance.Deposed != "" {
+				continue
+			}
+			address := resource.Address(instance)
+			if _, ok := kept[address]; ok || moved[address] || arrivals[identity(resource, instance)] {
+				survives[resource.Provider] = true
+			} else {
+				dropped[resource.Provider] = append(dropped[resource.Provider], address)
+				loss.Dropped = append(loss.Dropped, address)
+			}
+		}
+	}
+	slices.Sort(loss.Dropped)
+	for _, provider := range slices.Sorted(maps.Keys(dropped)) {
+		if name, remote := providerName(provider); remote && !survives[provider] && len(dropped[provider]) >= 2 {
+			loss.Providers = append(loss.Providers, ProviderLoss{name, slices.Sorted(slices.Values(dropped[provider]))})
+		}
+	}
+	return loss
+}
+
+// arrivals identifies the objects at new addresses. A destroy plan moves objects too, and does not always say so.
+func arrivals(before, prior *state.State) map[string]bool {
+	known, found := before.Objects(), map[string]bool{}
+	for _, resource := range prior.Resources {
+		for _, instance := range resource.Instances {
+			if _, ok := known[resource.Address(instance)]; !ok && resource.Managed() && instance.Attribute("id") != "" {
+				found[identity(resource, instance)] = true
+			}
+		}
+	}
+	return found
+}
+
+func identity(resource state.Resource, instance state.Instance) string {
+	return resource.Type + " " + instance.Attribute("id")
+}
+
+// providerName shortens module.m.provider["host/namespace/type"].alias to module.m.type.alias.
+func providerName(address string) (name string, remote bool) {
+	module, rest, _ := strings.Cut(address, `provider["`)
+	source, alias, _ := strings.Cut(rest, `"]`)
+	nothingRemote := []string{"terraform", "local", "null", "random", "time", "tls", "archive", "cloudinit", "external", "template"}
+	return planvalue.WithoutKeys(module) + path.Base(source) + alias, !slices.Contains(nothingRemote, path.Base(source))
+}

@@ -1,0 +1,105 @@
+package preview
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/state"
+)
+
+// rewriter edits configuration for the copy, and keeps every line where it is. It points the
+// uses of some reads at their locals, and makes absolute paths name the stack's real folder.
+type rewriter struct {
+	reads              []string
+	copyName, realName string
+}
+
+func (r rewriter) concerns(text []byte) bool {
+	return len(r.reads) > 0 && bytes.Contains(text, []byte("terraform_remote_state")) ||
+		bytes.Contains(text, []byte("abspath")) || bytes.Contains(text, []byte("cwd"))
+}
+
+func (r rewriter) file(text []byte, isJSON bool) []byte {
+	if !r.concerns(text) {
+		return text
+	}
+	if !isJSON {
+		text = bytes.TrimPrefix(text, []byte("\uFEFF"))
+		tokens, _ := hclsyntax.LexConfig(text, "", hcl.InitialPos) // The file has been parsed already.
+		return r.source(text, tokens)
+	}
+	var result []byte
+	for {
+		before, rest, found := bytes.Cut(text, []byte(`"`))
+		if !found {
+			return append(result, text...)
+		}
+		end := 0
+		for ; rest[end] != '"'; end++ {
+			if rest[end] == '\\' {
+				end++
+			}
+		}
+		result = append(append(result, before...), r.jsonString(text[len(before):len(before)+end+2])...)
+		text = rest[end+1:]
+	}
+}
+
+func (r rewriter) jsonString(quoted []byte) []byte {
+	var template string
+	if !r.concerns(quoted) || json.Unmarshal(quoted, &template) != nil {
+		return quoted
+	}
+	tokens, _ := hclsyntax.LexTemplate([]byte(template), "", hcl.InitialPos) // Terraform reports a bad one.
+	rewritten, _ := json.Marshal(string(r.source([]byte(template), tokens)))
+	return rewritten
+}
+
+func (r rewriter) source(text []byte, tokens hclsyntax.Tokens) []byte {
+	tokens = slices.DeleteFunc(tokens, func(token hclsyntax.Token) bool {
+		return token.Type == hclsyntax.TokenNewline || token.Type == hclsyntax.TokenComment
+	})
+	toReal := ", " + state.Quote(r.copyName) + ", " + state.Quote(r.realName) + ")"
+	var result []byte
+	done := 0
+	replace := func(first, last hclsyntax.Token, with string) {
+		result = append(append(result, text[done:first.Range.Start.Byte]...), with...)
+		done = last.Range.End.Byte
+	}
+	var opensAbspath []bool
+	for i, token := range tokens {
+		rest := tokens[i:]
+		switch {
+		case token.Type == hclsyntax.TokenOParen:
+			opensAbspath = append(opensAbspath, i > 0 && startsName(tokens, i-1) && spell(tokens[i-1:], "abspath"))
+		case token.Type == hclsyntax.TokenCParen && len(opensAbspath) > 0:
+			if opensAbspath[len(opensAbspath)-1] {
+				replace(token, token, ")"+toReal)
+			}
+			opensAbspath = opensAbspath[:len(opensAbspath)-1]
+		case !startsName(tokens, i):
+		case spell(rest, "abspath", "("):
+			replace(token, token, "replace(abspath")
+		case spell(rest, "path", ".", "cwd"):
+			replace(token, rest[2], "replace(path.cwd"+toReal)
+		case spell(rest, "data", ".", "terraform_remote_state", ".") && slices.Contains(r.reads, string(rest[4].Bytes)):
+			replace(token, rest[4], "local."+plannedPrefix+string(rest[4].Bytes))
+		}
+	}
+	return append(result, text[done:]...)
+}
+
+func startsName(tokens hclsyntax.Tokens, i int) bool {
+	return tokens[i].Type == hclsyntax.TokenIdent &&
+		(i == 0 || tokens[i-1].Type != hclsyntax.TokenDot && tokens[i-1].Type != hclsyntax.TokenDoubleColon)
+}
+
+// spell reports whether the tokens start with these words, and go on.
+func spell(tokens hclsyntax.Tokens, words ...string) bool {
+	return len(tokens) > len(words) &&
+		slices.EqualFunc(tokens[:len(words)], words, func(token hclsyntax.Token, word string) bool { return string(token.Bytes) == word })
+}

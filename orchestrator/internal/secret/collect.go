@@ -1,0 +1,86 @@
+package secret
+
+import (
+	"strings"
+
+	tfjson "github.com/hashicorp/terraform-json"
+
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/planvalue"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/stackconfig"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/state"
+)
+
+// shortestDerived is the least length at which a value made from a secret is looked for in free text.
+const shortestDerived = 8
+
+// AddState hides a state's secret outputs and sensitive attributes, the values that it last read
+// from secret outputs of other stacks, and the attributes made from those.
+func (m *Masker) AddState(config *stackconfig.Config, stored *state.State, tainted Tainted) {
+	if stored != nil && len(stored.Resources)+len(stored.Outputs) > 0 {
+		m.addAll(ofState(config, stored, tainted))
+	}
+}
+
+// AddPlan is AddState for a plan's old and new values. It also hides its sensitive variables.
+func (m *Masker) AddPlan(config *stackconfig.Config, plan *tfjson.Plan, tainted Tainted) *Analysis {
+	for name, variable := range plan.Variables {
+		if variable != nil && config.Variables[name].Sensitive {
+			m.addValue(variable.Value)
+		}
+	}
+	analysis := ofPlan(config, plan, tainted)
+	m.addAll(analysis)
+	return analysis
+}
+
+func (m *Masker) addAll(a *Analysis) {
+	for name, secret := range a.Exports() {
+		for _, version := range a.outputs[name] {
+			switch {
+			case secret && version.sensitive:
+				m.addValue(version.value)
+			case secret:
+				m.addDerived(version.value, func([]string, any) bool { return true })
+			}
+		}
+	}
+	for at, versions := range a.objects {
+		for _, version := range versions {
+			m.addValue(version.secrets)
+			if at.isRead() {
+				m.addRead(a, at, version)
+			}
+		}
+	}
+	for at, versions := range a.objects {
+		// Too little is known of a resource that has left the configuration to hide its values everywhere.
+		if at.isRead() || a.root == nil || !a.root.Declares(at.Module, at.Block) {
+			continue
+		}
+		for _, version := range versions {
+			m.addDerived(version.values, func(path []string, value any) bool { return a.Hides(at, path, value) })
+		}
+	}
+}
+
+func (m *Masker) addRead(a *Analysis, at Place, read object) {
+	outputs := planvalue.Member(read.values, "outputs")
+	for _, name := range planvalue.Keys(outputs) {
+		if a.isSecret(at, name) {
+			m.addValue(planvalue.Member(outputs, name))
+		}
+	}
+	settings, _ := planvalue.Member(read.values, "config").(map[string]any)
+	m.AddBackend(stackconfig.Backend{Settings: settings})
+}
+
+// addDerived hides the strings in which a secret cannot be recognized any more.
+func (m *Masker) addDerived(value any, hides func(path []string, value any) bool) {
+	planvalue.Walk(value, nil, func(part any, path []string) bool {
+		text, _ := part.(string)
+		if len(text) >= shortestDerived && !strings.Contains(text, "\n") && hides(path, text) && m.Mask(text) == text {
+			m.AddText(text)
+		}
+		return true
+	})
+}

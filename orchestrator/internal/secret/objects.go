@@ -1,0 +1,150 @@
+package secret
+
+import (
+	"encoding/json"
+	"strings"
+
+	tfjson "github.com/hashicorp/terraform-json"
+
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/planvalue"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/stackconfig"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/state"
+)
+
+// Place is a resource or data block: a module's address without keys, and the block's address in it.
+type Place struct{ Module, Block string }
+
+// PlaceOf says which block a change belongs to.
+func PlaceOf(change *tfjson.ResourceChange) Place {
+	return place(change.ModuleAddress, string(change.Mode), change.Type, change.Name)
+}
+
+func place(module, mode, resourceType, name string) Place {
+	block := resourceType + "." + name
+	if mode != string(tfjson.ManagedResourceMode) {
+		block = mode + "." + block
+	}
+	return Place{planvalue.WithoutKeys(module), block}
+}
+
+func (p Place) isRead() bool { return strings.HasPrefix(p.Block, stackconfig.ReadPrefix) }
+
+// object is one version of an instance, from a state or a plan.
+type object struct {
+	values any
+	// marked are the paths that Terraform knows to be sensitive, and secrets the values there.
+	marked       [][]string
+	secrets      []any
+	dependencies []string
+}
+
+type objects map[Place][]object
+
+// output is one version of a root output.
+type output struct {
+	value     any
+	sensitive bool
+}
+
+func stateObjects(stored *state.State) (objects, map[string][]output) {
+	found, outputs := objects{}, map[string][]output{}
+	if stored == nil {
+		return found, outputs
+	}
+	for _, resource := range stored.Resources {
+		at := place(resource.Module, resource.Mode, resource.Type, resource.Name)
+		for _, instance := range resource.Instances {
+			found[at] = append(found[at], stateObject(instance))
+		}
+	}
+	for name, stored := range stored.Outputs {
+		outputs[name] = []output{{planvalue.Decode(stored.Value), stored.Sensitive}}
+	}
+	return found, outputs
+}
+
+func stateObject(instance state.Instance) object {
+	found := object{values: untyped(planvalue.Decode(instance.Attributes))}
+	var paths [][]struct {
+		Value json.RawMessage `json:"value"`
+	}
+	if json.Unmarshal(instance.SensitiveAttributes, &paths) != nil {
+		return found
+	}
+	for _, steps := range paths {
+		var path []string
+		value := found.values
+		for _, step := range steps {
+			switch key := untyped(planvalue.Decode(step.Value)).(type) {
+			case string:
+				path, value = append(path, key), planvalue.Member(value, key)
+			case json.Number:
+				index, _ := key.Int64()
+				value = planvalue.Element(value, int(max(index, 0)))
+			}
+		}
+		if value != nil {
+			found.marked, found.secrets = append(found.marked, path), append(found.secrets, value)
+		}
+	}
+	return found
+}
+
+// untyped takes away the {"value": V, "type": T} in which a state wraps attributes of no fixed type.
+func untyped(value any) any {
+	members, ok := value.(map[string]any)
+	if !ok {
+		return value
+	}
+	if inner, ok := members["value"]; ok && len(members) == 2 && members["type"] != nil {
+		return inner
+	}
+	for key, member := range members {
+		members[key] = untyped(member)
+	}
+	return members
+}
+
+func planObjects(plan *tfjson.Plan) (objects, map[string][]output) {
+	found, outputs := objects{}, map[string][]output{}
+	planvalue.PriorResources(plan, func(module string, resource *tfjson.StateResource) {
+		prior := planObject(resource.AttributeValues, planvalue.Decode(resource.SensitiveValues), nil)
+		prior.dependencies = resource.DependsOn
+		at := place(module, string(resource.Mode), resource.Type, resource.Name)
+		found[at] = append(found[at], prior)
+	})
+	for _, changes := range [][]*tfjson.ResourceChange{plan.ResourceDrift, plan.ResourceChanges} {
+		for _, resource := range changes {
+			at, change := PlaceOf(resource), resource.Change
+			found[at] = append(found[at], planObject(change.Before, change.BeforeSensitive, nil), planObject(change.After, change.AfterSensitive, change.AfterUnknown))
+		}
+	}
+	for name, change := range plan.OutputChanges {
+		sensitive := planvalue.Marked(change.BeforeSensitive) || planvalue.Marked(change.AfterSensitive)
+		outputs[name] = []output{{change.Before, sensitive}, {change.After, sensitive}}
+	}
+	return found, outputs
+}
+
+func planObject(values, sensitive, unknown any) object {
+	found := object{values: values}
+	found.collect(values, sensitive, unknown, nil)
+	return found
+}
+
+func (o *object) collect(value, sensitive, unknown any, path []string) {
+	switch marks := sensitive.(type) {
+	case bool:
+		if marks && (value != nil || unknown == true) {
+			o.marked, o.secrets = append(o.marked, path), append(o.secrets, value)
+		}
+	case []any:
+		for i, mark := range marks {
+			o.collect(planvalue.Element(value, i), mark, planvalue.Element(unknown, i), path)
+		}
+	case map[string]any:
+		for key, mark := range marks {
+			o.collect(planvalue.Member(value, key), mark, planvalue.Member(unknown, key), append(path[:len(path):len(path)], key))
+		}
+	}
+}
