@@ -1,0 +1,91 @@
+# `make help` prints the cheat sheet. docs/contributing.md describes these targets.
+
+CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/cdktf-orchestrator
+TOOLS ?= $(CACHE)/tools
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+BENCH ?= .
+ALL_TAGS := real,soak,bench,aws
+
+TERRAFORM := terraform=1.15.5
+LINTER := golangci-lint=2.12.2
+AWS_PROVIDER := terraform-provider-aws=6.46.0
+REAL_PROGRAMS := $(TERRAFORM) opentofu=1.11.5 terragrunt=1.0.6 actionlint=1.7.12 \
+	etcd=3.4.16 kubernetes-server=1.34.3 postgresql=18.6 seaweedfs=4.18 \
+	terraform-provider-kubernetes=3.1.0 terraform-provider-local=2.9.0 \
+	terraform-provider-null=3.3.0 terraform-provider-random=3.9.0
+
+RACE = $(if $(filter 1,$(shell go env CGO_ENABLED)),-race,$(warning No C compiler: testing without the race detector))
+# Most tests wait for Terraform, so more of them than there are cores can run at once.
+GO_TEST = go test -parallel 4 -timeout 30m
+WITH_TOOLS = TEST_TOOLS="$(TOOLS)"
+INSTALL = tests/install-tools.sh "$(TOOLS)"
+# Only the tests in files with the `real` tag: `make test` has run the others.
+REAL_FILES = $(shell grep -rlE --include='*_test.go' '^//go:build[^!]*real' .)
+REAL_TESTS = $(shell sed -nE 's/^func (Test[A-Za-z0-9_]*).*/\1/p' $(REAL_FILES) | paste -sd '|' -)
+
+export PATH := $(PATH):$(CURDIR)/bin/fallback
+export CHECKPOINT_DISABLE := 1
+export JSII_SILENCE_WARNING_END_OF_LIFE_NODE_VERSION := 20
+
+.PHONY: help build demo demo-failure test test-real test-aws lint dist soak bench bench-aws terraform tools aws-provider
+
+help:
+	@cat help
+
+build:
+	go build -o bin/orchestrator ./orchestrator
+
+demo: build terraform
+	bin/orchestrator deploy '*' --auto-approve
+	bin/orchestrator output '*' --skip-synth
+
+demo-failure: build terraform
+	go run ./tests/drill bin/orchestrator
+
+test: terraform
+	$(GO_TEST) $(RACE) ./... $(ARGS)
+
+test-real: terraform tools
+	@echo "go test -tags real" $(sort $(dir $(REAL_FILES)))
+	@$(WITH_TOOLS) $(GO_TEST) $(RACE) -tags real -run '^($(REAL_TESTS))$$' $(sort $(dir $(REAL_FILES))) $(ARGS)
+
+test-aws: terraform aws-provider
+	$(WITH_TOOLS) $(GO_TEST) -tags aws -count=1 -run AWS ./tests/constructs $(ARGS)
+
+soak: terraform tools
+	$(WITH_TOOLS) $(GO_TEST) -tags soak -count=1 -timeout 3h -v ./tests/soak $(ARGS)
+
+bench: terraform tools
+	$(WITH_TOOLS) go test -tags real,bench -p 1 -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 3h ./tests/bench ./tests/constructs $(ARGS)
+
+bench-aws: terraform aws-provider
+	$(WITH_TOOLS) go test -tags aws -run '^$$' -bench Bindings -benchtime 1x -timeout 1h ./tests/constructs $(ARGS)
+
+lint:
+	@$(INSTALL) $(LINTER)
+	go vet -tags $(ALL_TAGS) ./...
+	"$(TOOLS)/bin/golangci-lint" run --build-tags $(ALL_TAGS) ./...
+
+dist:
+	rm -rf dist
+	set -e; for platform in $(PLATFORMS); do \
+		name=orchestrator_$${platform%/*}_$${platform#*/}; \
+		CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -trimpath -ldflags='-s -w' -o dist/$$name/orchestrator ./orchestrator; \
+		cp README.md dist/$$name/; \
+		tar -czf dist/$$name.tar.gz -C dist/$$name orchestrator README.md; \
+		rm -r dist/$$name; \
+	done
+	cd dist && $$(command -v sha256sum || echo shasum -a 256) *.tar.gz > checksums.txt
+
+# Without a Terraform on PATH, take conda-forge's or else HashiCorp's.
+terraform:
+	@command -v terraform > /dev/null && exit 0; set -e; \
+	if command -v micromamba > /dev/null; then $(INSTALL) $(TERRAFORM); found="$(TOOLS)/bin/terraform"; \
+	else found=$$(go run ./orchestrator/internal/engine/find); fi; \
+	mkdir -p bin/fallback; ln -sf "$$found" bin/fallback/terraform
+
+tools:
+	@$(INSTALL) $(REAL_PROGRAMS)
+
+aws-provider:
+	@$(INSTALL) $(AWS_PROVIDER)
