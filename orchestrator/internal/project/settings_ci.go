@@ -1,10 +1,56 @@
 package project
 
-// Ledger names the Terraform backend that holds a ledger shared by all checkouts.
+// Ledger names the Terraform backend that keeps the ledger, so that every checkout shares one.
 type Ledger struct {
 	Backend string         `json:"backend"`
 	Config  map[string]any `json:"config"`
 }
 
-// CI holds the settings of generated pipelines.
-type CI struct{}
+// CI is how generated pipelines differ from the default.
+type CI struct {
+	// Branch is the one that deploys.
+	Branch string `json:"branch"`
+	// Install is the lines of a shell script that every job runs to get the orchestrator.
+	Install []string `json:"install"`
+	// Setup is the lines of a shell script that prepares a synth.
+	Setup []string `json:"setup"`
+	// Drift is a cron schedule.
+	Drift   string            `json:"drift"`
+	Prune   bool              `json:"prune"`
+	MaxJobs int               `json:"maxJobs"`
+	Env     map[string]string `json:"env"`
+	Flags   CIFlags           `json:"flags"`
+	GitHub  GitHub            `json:"github"`
+	GitLab  GitLab            `json:"gitlab"`
+}
+
+// CIFlags are further arguments for each command that a pipeline runs.
+type CIFlags struct {
+	Plan   []string `json:"plan"`
+	Deploy []string `json:"deploy"`
+	Prune  []string `json:"prune"`
+	Drift  []string `json:"drift"`
+}
+
+// GitHub is the part of CI that only GitHub Actions has.
+type GitHub struct {
+	RunsOn      []string          `json:"runsOn"`
+	Environment string            `json:"environment"`
+	Permissions map[string]string `json:"permissions"`
+	// Secrets are passed to the app and Terraform as variables of the same names.
+	Secrets []string `json:"secrets"`
+	// Steps are workflow steps that run after the checkout, such as a cloud's login action.
+	Steps []map[string]any `json:"steps"`
+}
+
+// GitLab is the part of CI that only GitLab has.
+type GitLab struct {
+	// File is where the pipeline is saved, from the repository's root.
+	File  string   `json:"file"`
+	Image string   `json:"image"`
+	Tags  []string `json:"tags"`
+	// IDTokens maps a variable to the audience of the OIDC token that it receives.
+	IDTokens map[string]string `json:"idTokens"`
+	// Login is the lines of a shell script that runs before a job's work, and again before its recovery.
+	Login []string `json:"login"`
+}

@@ -15,57 +15,49 @@ import (
 	"filippo.io/age"
 )
 
-// Unpacked is what Unpack did.
-type Unpacked struct {
-	Label
-	// Present are the top-level entries that were left out because the folder has them already.
-	Present []string
-}
-
 // Unpack adds the top-level entries of an archive to dir, each whole or not at all. It replaces
 // nothing, writes nothing outside dir's parent, and adds nothing unless the whole archive is intact.
-func Unpack(file string, key Key, kind, dir string) (Unpacked, error) {
-	unpacked, err := unpack(file, key, kind, dir)
+func Unpack(file string, key Key, kind, dir string) (Label, error) {
+	label, err := unpack(file, key, kind, dir)
 	if errors.Is(err, age.ErrIncorrectIdentity) {
 		err = fmt.Errorf("%s is not the key that it was packed with", KeyVariable)
 	}
 	if err != nil {
-		return Unpacked{}, fmt.Errorf("cannot unpack %s: %w", file, err)
+		return Label{}, fmt.Errorf("cannot unpack %s: %w", file, err)
 	}
-	return unpacked, nil
+	return label, nil
 }
 
-func unpack(file string, key Key, kind, dir string) (unpacked Unpacked, err error) {
+func unpack(file string, key Key, kind, dir string) (label Label, err error) {
 	source, err := os.Open(file)
 	if err != nil {
-		return unpacked, err
+		return label, err
 	}
 	defer func() { err = errors.Join(err, source.Close()) }()
 	plain, err := decrypt(source, key)
 	if err != nil {
-		return unpacked, err
+		return label, err
 	}
 	archive := tar.NewReader(plain)
-	if unpacked.Label, err = readLabel(archive, kind); err != nil {
-		return unpacked, err
+	if label, err = readLabel(archive, kind); err != nil {
+		return label, err
 	}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return unpacked, err
+		return label, err
 	}
 	staging, err := os.MkdirTemp(filepath.Dir(dir), ".unpacking-*")
 	if err != nil {
-		return unpacked, err
+		return label, err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(staging)) }()
 	if err := extract(archive, staging); err != nil {
-		return unpacked, err
+		return label, err
 	}
 	// Only the end of the stream proves that it was not cut short.
 	if _, err := io.Copy(io.Discard, plain); err != nil {
-		return unpacked, err
+		return label, err
 	}
-	unpacked.Present, err = moveNew(staging, dir)
-	return unpacked, err
+	return label, moveNew(staging, dir)
 }
 
 func decrypt(source io.Reader, key Key) (io.Reader, error) {
@@ -140,22 +132,20 @@ func extractEntry(root *os.Root, header *tar.Header, content io.Reader) error {
 	}
 }
 
-func moveNew(from, to string) (present []string, err error) {
+func moveNew(from, to string) error {
 	entries, err := os.ReadDir(from)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	for _, entry := range entries {
 		target := filepath.Join(to, entry.Name())
 		_, err := os.Lstat(target)
 		if errors.Is(err, fs.ErrNotExist) {
 			err = os.Rename(filepath.Join(from, entry.Name()), target)
-		} else if err == nil {
-			present = append(present, entry.Name())
 		}
 		if err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return present, nil
+	return nil
 }
