@@ -136,7 +136,8 @@ func (d *describer) outputs(plan *tfjson.Plan) {
 		}
 		d.text.WriteString(title)
 		title = ""
-		value := pair{before: change.Before, after: change.After, unknown: change.AfterUnknown, beforeSensitive: secrets[name], afterSensitive: secrets[name]}
+		hidden := secrets[name] || d.analysis.HidesRemoved(name)
+		value := pair{before: change.Before, after: change.After, unknown: change.AfterUnknown, beforeSensitive: hidden, afterSensitive: hidden}
 		diff{text: &d.text, masker: d.masker, hides: func([]string, any) bool { return false }}.value(name+" = ", value, 0)
 	}
 }

@@ -141,6 +141,19 @@ func (a *Analysis) entersUnmarked(module string, reference stackconfig.Reference
 	return a.abandoned(at)
 }
 
+// HidesRemoved reports whether an output that has left the configuration may have been made from a secret read.
+func (a *Analysis) HidesRemoved(output string) bool {
+	if _, declared := a.config.Outputs[output]; declared || strings.HasPrefix(output, stackconfig.ExportPrefix) {
+		return false
+	}
+	for at := range a.objects {
+		if a.root == nil || at.isRead() && a.holdsSecret(at) || a.abandoned(at) {
+			return true
+		}
+	}
+	return false
+}
+
 // abandoned reports whether a resource that has left the configuration may have been made from a secret read.
 func (a *Analysis) abandoned(at Place) bool {
 	if a.root.Declares(at.Module, at.Block) {

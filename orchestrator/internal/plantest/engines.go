@@ -1,0 +1,5 @@
+//go:build !real
+
+package plantest
+
+func engines() map[string]string { return map[string]string{"path": "terraform"} }

@@ -1,0 +1,69 @@
+package secret
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/stackconfig"
+)
+
+func TestMask(t *testing.T) {
+	for _, test := range []struct{ secrets, text, want string }{
+		{`null`, "nothing to hide", "nothing to hide"},
+		{`"hunter22"`, "xhunter22x hunter22", "x*x *"},
+		{`["abcdefg","efghijk"]`, "abcdefghijk!", "*!"},
+		{`{"user":{"pins":[4711]}}`, "user 4711, port 47110", "user *, port 47110"},
+		{`[1,true,"","  "]`, "1 true  ", "1 true  "},
+		{`12345678901234567890123`, "=12345678901234567890123", "=*"},
+		{`"a\"b\\c<d>&"`, `"a\"b\\c<d>&" a\"b\\c\u003cd\u003e\u0026 a%22b%5Cc%3Cd%3E%26`, `"*" * *`},
+		{`"a\"b\\c<d>&"`, `a\\\"b\\\\c\\u003cd\\u003e\\u0026`, `*`},
+		{`"pa${ss}word"`, `pa$${ss}word`, `*`},
+		{`"first line\r\n  second line\n"`, `> second line`, `> *`},
+		{`"first line\nsecond line"`, `"first line\nsecond line"`, `"*"`},
+		{`["value","sensitive"]`, Placeholder + " value", "* *"},
+	} {
+		var masker Masker
+		masker.Add(json.RawMessage(test.secrets))
+		if got := strings.ReplaceAll(masker.Mask(test.text), Placeholder, "*"); got != test.want {
+			t.Errorf("%s in %q: got %q, want %q", test.secrets, test.text, got, test.want)
+		}
+	}
+}
+
+func TestASecretIsFoundAnywhereInBase64(t *testing.T) {
+	var masker Masker
+	masker.AddText("correct horse")
+	for _, user := range []string{"a:", "ab:", "abc:"} {
+		if got := masker.Mask(base64.StdEncoding.EncodeToString([]byte(user + "correct horse\n"))); !strings.Contains(got, Placeholder) {
+			t.Errorf("after %q: got %s", user, got)
+		}
+	}
+}
+
+func TestAddBackend(t *testing.T) {
+	var masker Masker
+	masker.AddBackend(stackconfig.Backend{Settings: map[string]any{
+		"secret_key": "hidden-1", "conn_str": "postgres://app:hidden%2F2@db/states?sslpassword=hidden-3", "dsn": "host=db password='hidden 4'",
+		"assume_role_with_web_identity": map[string]any{"web_identity_token": "hidden-5", "web_identity_token_file": "/run/token"},
+		"key":                           "network.tfstate",
+	}})
+	got := masker.Mask("hidden-1 app:hidden%2F2@db hidden-3 hidden 4 hidden-5 /run/token network.tfstate")
+	if want := "* app:*@db * * * /run/token network.tfstate"; strings.ReplaceAll(got, Placeholder, "*") != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func BenchmarkMask(b *testing.B) {
+	var masker Masker
+	for i := range 100 {
+		masker.AddText(fmt.Sprintf("%x-secret", i*2654435761))
+	}
+	line := "terraform_data.main (local-exec): downloading layer 17 of 42 from the mirror, please wait"
+	b.SetBytes(int64(len(line)))
+	for b.Loop() {
+		masker.Mask(line)
+	}
+}

@@ -1,0 +1,133 @@
+package stackconfig
+
+import (
+	"archive/tar"
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+const configuration = `{
+  "//": {"metadata": {"version": "0.21.0"}},
+  "terraform": {"backend": {"local": {"path": "PROJECT/terraform.s.tfstate"}}},
+  "module": {"in": {"source": "./assets/__cdktf_module_asset_26CE565C/HASH1/used"}, "out": {"source": "../../../modules/out"}},
+  "resource": {"terraform_data": {"main": {"//": {"metadata": {"path": "s/main"}},
+    "input": {"//": "data", "site": "assets/site/AB", "note": "${file(\"note.txt\")}"}}}}}`
+
+func stackFiles() files {
+	return files{
+		"cdk.tf.json":           configuration,
+		"note.txt":              "note",
+		"assets/site/AB/a.html": "page",
+		"assets/__cdktf_module_asset_26CE565C/HASH1/used/main.tf":   `locals { a = 1 }`,
+		"assets/__cdktf_module_asset_26CE565C/HASH1/unused/main.tf": "",
+		"../../../modules/out/main.tf":                              `module "deep" { source = "../deep" }`,
+		"../../../modules/deep/main.tf":                             `locals { a = file("${path.module}/../shared.txt") }`,
+		"../../../modules/deep/scripts/run.sh":                      "true",
+		"../../../modules/shared.txt":                               "shared",
+	}
+}
+
+func digest(t *testing.T, projectDir string) string {
+	t.Helper()
+	sum, err := load(t, projectDir).Digest(projectDir)
+	must(t, err)
+	return sum
+}
+
+func TestDigestCoversWhatIsUsedAndNothingElse(t *testing.T) {
+	const modules = "assets/__cdktf_module_asset_26CE565C/"
+	edited := func(old, replacement string) string { return strings.ReplaceAll(configuration, old, replacement) }
+	base := digest(t, project(t, stackFiles()))
+	for name, edit := range map[string]files{
+		"another checkout":       {},
+		"notes and layout":       {"cdk.tf.json": strings.NewReplacer("0.21.0", "0.24.0", "s/main", "t", "\n", "\r\n ").Replace(configuration)},
+		"a comment in a module":  {modules + "HASH1/used/main.tf": "# why\nlocals {\n  a = 1\n}\n"},
+		"another stack's module": {"cdk.tf.json": edited("HASH1", "HASH2"), modules + "HASH2/used/main.tf": `locals { a = 1 }`, modules + "HASH2/unused/main.tf": "locals {}"},
+		"what runs leave": {
+			"terraform.tfstate": "", ".terraform/x": "", lockFile: "", "rendered/out.json": "", "assets/stale/AB/x": "",
+			"orchestrator_retained.tf.json": "{}", "orchestrator_variables.auto.tfvars": "", "../../../modules/out/.terraform/x": "",
+		},
+	} {
+		if digest(t, project(t, stackFiles(), edit)) != base {
+			t.Errorf("%s changed the digest", name)
+		}
+	}
+	for name, edit := range map[string]files{
+		"a map key like a note":    {"cdk.tf.json": edited(`"data"`, `"other"`)},
+		"a path beside the folder": {"cdk.tf.json": edited("PROJECT/", "PROJECT2/")},
+		"an override":              {"override.tf": "locals {}"},
+		"variables":                {"a.auto.tfvars": "a = 1"},
+		"settings":                 {settingsFile: "{}"},
+		"an asset's names":         {"assets/site/AB/empty": ""},
+		"a file that is read":      {"note.txt": "other"},
+		"a module":                 {modules + "HASH1/used/main.tf": `locals { a = 2 }`},
+		"a module's script":        {"../../../modules/deep/scripts/run.sh": "false"},
+		"a file beside a module":   {"../../../modules/shared.txt": "other"},
+	} {
+		if digest(t, project(t, stackFiles(), edit)) == base {
+			t.Errorf("%s did not change the digest", name)
+		}
+	}
+}
+
+func archive(t *testing.T, projectDir string) []byte {
+	t.Helper()
+	packed, err := load(t, projectDir).Archive(projectDir)
+	must(t, err)
+	return packed
+}
+
+func TestAnArchiveRestoresTheStackInAnotherCheckout(t *testing.T) {
+	original := project(t, stackFiles(), files{lockFile: "# lock", "terraform.tfstate": "theirs"})
+	packed := archive(t, original)
+	if !bytes.Equal(packed, archive(t, project(t, stackFiles(), files{lockFile: "# lock"}))) {
+		t.Error("equal stacks gave different archives")
+	}
+	other := project(t, files{"terraform.tfstate": "ours", "cdk.tf": "locals {}"})
+	must(t, Restore(packed, filepath.Join(other, stackPath), other))
+	if digest(t, other) != digest(t, original) {
+		t.Error("the restored stack has another digest")
+	}
+	if got := load(t, other).Backend.Settings["path"]; got != other+"/terraform.s.tfstate" {
+		t.Errorf("the state is at %s", got)
+	}
+	for name, want := range map[string]string{"terraform.tfstate": "ours", lockFile: "# lock"} {
+		if got, _ := os.ReadFile(filepath.Join(other, stackPath, name)); string(got) != want {
+			t.Errorf("%s holds %q, want %q", name, got, want)
+		}
+	}
+}
+
+func TestRestore(t *testing.T) {
+	for _, test := range []struct{ format, name, want string }{
+		{"stack archive 1", "cdk.tf", ""},
+		{"stack archive 2", "cdk.tf", "use a newer orchestrator"},
+		{"stack archive 1", "../escaped", "escapes"},
+		{"stack archive 1", "terraform.tfstate", "does not belong"},
+	} {
+		var packed bytes.Buffer
+		compressor := gzip.NewWriter(&packed)
+		compressor.Comment = test.format
+		writer := tar.NewWriter(compressor)
+		must(t, errors.Join(writer.WriteHeader(&tar.Header{Name: test.name, Mode: 0o600}), writer.Close(), compressor.Close()))
+		dir := filepath.Join(t.TempDir(), "s")
+		err := Restore(packed.Bytes(), dir, dir)
+		_, missing := os.Stat(filepath.Join(dir, test.name))
+		if refused := test.want != ""; refused != (missing != nil) || refused != (err != nil) || refused && !strings.Contains(err.Error(), test.want) {
+			t.Errorf("%v: got %v, and the file: %v", test, err, missing)
+		}
+	}
+}
+
+func TestRebase(t *testing.T) {
+	old := project(t, stackFiles())
+	must(t, Rebase(filepath.Join(old, stackPath), old, "/new"))
+	if got := load(t, old).Backend.Settings["path"]; got != "/new/terraform.s.tfstate" {
+		t.Errorf("the state is at %s", got)
+	}
+}
