@@ -3,6 +3,7 @@
 CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/cdktf-orchestrator
 TOOLS ?= $(CACHE)/tools
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+DIST ?= dist
 BENCH ?= .
 ALL_TAGS := real,soak,bench,aws
 
@@ -67,15 +68,14 @@ lint:
 	"$(TOOLS)/bin/golangci-lint" run --build-tags $(ALL_TAGS) ./...
 
 dist:
-	rm -rf dist
+	mkdir -p "$(DIST)" && rm -f "$(DIST)"/orchestrator_*.tar.gz
 	set -e; for platform in $(PLATFORMS); do \
-		name=orchestrator_$${platform%/*}_$${platform#*/}; \
-		CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -trimpath -ldflags='-s -w' -o dist/$$name/orchestrator ./orchestrator; \
-		cp README.md dist/$$name/; \
-		tar -czf dist/$$name.tar.gz -C dist/$$name orchestrator README.md; \
-		rm -r dist/$$name; \
+		os=$${platform%/*} arch=$${platform#*/}; \
+		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build -trimpath -ldflags='-s -w' -o "$(DIST)/orchestrator" ./orchestrator; \
+		tar -czf "$(DIST)/orchestrator_$${os}_$$arch.tar.gz" -C "$(DIST)" orchestrator -C "$(CURDIR)" README.md; \
+		rm "$(DIST)/orchestrator"; \
 	done
-	cd dist && $$(command -v sha256sum || echo shasum -a 256) *.tar.gz > checksums.txt
+	cd "$(DIST)" && $$(command -v sha256sum || echo shasum -a 256) orchestrator_*.tar.gz > checksums.txt
 
 # Without a Terraform on PATH, take conda-forge's or else HashiCorp's.
 terraform:
