@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"maps"
 	"net/url"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -88,6 +89,25 @@ func (r Resolver) local(l Location, dir string) Location {
 		shown = inside
 	}
 	return Location{Type: l.Type, Settings: map[string]any{"path": path}, Where: "local " + filepath.ToSlash(shown)}
+}
+
+// LocalWorkspaces lists the workspaces of a local backend, and none for any other.
+func LocalWorkspaces(block stackconfig.Backend, dir string) []string {
+	if block.Type != "local" {
+		return nil
+	}
+	root := cmp.Or(Location{Settings: block.Settings}.text("workspace_dir"), "terraform.tfstate.d")
+	if !filepath.IsAbs(root) {
+		root = filepath.Join(dir, root)
+	}
+	names := []string{DefaultWorkspace}
+	entries, _ := os.ReadDir(root) // There is no folder until there is a second workspace.
+	for _, entry := range entries {
+		if entry.IsDir() {
+			names = append(names, entry.Name())
+		}
+	}
+	return names
 }
 
 // resolveLinks also works on a path whose last parts do not exist yet.

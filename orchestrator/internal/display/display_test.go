@@ -15,17 +15,17 @@ import (
 func TestTextRemovesWhatATerminalWouldObey(t *testing.T) {
 	t.Parallel()
 	for text, want := range map[string]string{
-		"\x1b[1;31mred\x1b[0m":              "red",
-		"a\x1b[2J\x1b[Hb":                   "ab",
-		"\x1b]0;title\x07shown":             "shown",
-		"\x1b]52;c;Y29weQ==\x1b\\shown":     "shown",
-		"\x1b]0;never closed\nnext line":    "\nnext line",
-		"10%\r100%\r\n":                     "10%\n100%",
-		"bell\a back\b nul\x00 del\x7f":     "bell back nul del",
-		"a\u009bb \u202egnp.exe \u2028":     "ab gnp.exe ",
-		"caf\xe9":                           "caf\uFFFD",
-		"\tcafé 日本語 ✓":                        "\tcafé 日本語 ✓",
-		"\x1b[32mcafé 日本語 ✓ ќ\x1b[0m":         "café 日本語 ✓ ќ",
+		"\x1b[1;31mred\x1b[0m":           "red",
+		"a\x1b[2J\x1b[Hb":                "ab",
+		"\x1b]0;title\x07shown":          "shown",
+		"\x1b]52;c;Y29weQ==\x1b\\shown":  "shown",
+		"\x1b]0;never closed\nnext line": "\nnext line",
+		"10%\r100%\r\n":                  "10%\n100%",
+		"bell\a back\b nul\x00 del\x7f":  "bell back nul del",
+		"a\u009bb \u202egnp.exe \u2028":  "ab gnp.exe ",
+		"caf\xe9":                        "caf\uFFFD",
+		"\tcafé 日本語 ✓":                   "\tcafé 日本語 ✓",
+		"\x1b[32mcafé 日本語 ✓ ќ\x1b[0m":    "café 日本語 ✓ ќ",
 	} {
 		if got := Text(text); got != want {
 			t.Errorf("Text(%q) = %q, want %q", text, got, want)

@@ -34,6 +34,8 @@ type Entry struct {
 	// Dir is the stack's working folder, from the project folder.
 	Dir     string    `json:"dir"`
 	Updated time.Time `json:"updated"`
+	// Peers holds the keys of some of the stacks that were synthesized with it.
+	Peers []string `json:"peers,omitempty"`
 	// Needs holds the keys of the stacks that it depends on.
 	Needs []string `json:"needs,omitempty"`
 	// Reads holds the outputs that it reads, by their producer's key.

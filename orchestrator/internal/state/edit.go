@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/google/uuid"
 )
@@ -69,14 +70,7 @@ func (s *State) Reinstating(earlier *State) (*State, error) {
 			return nil, err
 		}
 	}
-	if file["resources"], err = json.Marshal(resources); err != nil {
-		return nil, err
-	}
-	raw, err := json.Marshal(file)
-	if err != nil {
-		return nil, err
-	}
-	return Parse(raw)
+	return file.holding(resources)
 }
 
 func (s *State) members() (members, error) {
@@ -96,4 +90,61 @@ func (s *State) resourceMembers() (members, []members, error) {
 		err = json.Unmarshal(file["resources"], &resources)
 	}
 	return file, resources, err
+}
+
+// Without returns s less the managed objects at the addresses, and lists them. An address may name
+// an instance, a resource or a module. With no address, everything goes, outputs too.
+func (s *State) Without(addresses []string) (*State, []string, error) {
+	file, resources, err := s.resourceMembers()
+	if err != nil {
+		return nil, nil, err
+	}
+	kept, matched := []members{}, map[string]bool{}
+	var dropped []string
+	for n, resource := range s.Resources {
+		var instances, left []json.RawMessage
+		if err := json.Unmarshal(resources[n]["instances"], &instances); err != nil {
+			return nil, nil, err
+		}
+		for i, instance := range resource.Instances {
+			full, goes := resource.Address(instance), len(addresses) == 0
+			for _, address := range addresses {
+				if full == address || strings.HasPrefix(full, address+"[") || (strings.HasPrefix(address, "module.") && strings.HasPrefix(full, address+".")) {
+					matched[address], goes = true, true
+				}
+			}
+			if !goes {
+				left = append(left, instances[i])
+			} else if resource.Managed() {
+				dropped = append(dropped, objectKey(resource, instance))
+			}
+		}
+		if resources[n]["instances"], err = json.Marshal(left); err != nil {
+			return nil, nil, err
+		}
+		if len(left) > 0 {
+			kept = append(kept, resources[n])
+		}
+	}
+	if i := slices.IndexFunc(addresses, func(address string) bool { return !matched[address] }); i >= 0 {
+		return nil, nil, fmt.Errorf("the state holds nothing at %s, so nothing was changed", addresses[i])
+	}
+	if len(addresses) == 0 {
+		file["outputs"] = json.RawMessage("{}")
+		delete(file, "check_results")
+	}
+	next, err := file.holding(kept)
+	return next, dropped, err
+}
+
+func (file members) holding(resources []members) (*State, error) {
+	var err error
+	if file["resources"], err = json.Marshal(resources); err != nil {
+		return nil, err
+	}
+	raw, err := json.Marshal(file)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(raw)
 }

@@ -48,6 +48,7 @@ type Instance struct {
 	Deposed             string          `json:"deposed"`
 	Attributes          json.RawMessage `json:"attributes"`
 	SensitiveAttributes json.RawMessage `json:"sensitive_attributes"`
+	Dependencies        []string        `json:"dependencies"`
 }
 
 // Parse reads a state file. No bytes at all are an empty state, as they are to Terraform.

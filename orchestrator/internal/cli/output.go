@@ -1,0 +1,98 @@
+package cli
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/atomicfile"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/deploy"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/secret"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/stackconfig"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/state"
+)
+
+// outputsFile is --outputs-file.
+type outputsFile struct {
+	path          string
+	withSensitive bool
+}
+
+func (o *outputsFile) addFlags(set *pflag.FlagSet) {
+	set.StringVar(&o.path, "outputs-file", "", "write the stacks' outputs to this JSON `file`")
+	set.BoolVar(&o.withSensitive, "outputs-file-include-sensitive-outputs", false, "put sensitive outputs in that file too")
+}
+
+// Even an output that is not marked may be made from a secret, so the file is always private.
+func (o *outputsFile) write(outputs map[string]any) error {
+	if o.path == "" {
+		return nil
+	}
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(outputs); err != nil {
+		return err
+	}
+	return atomicfile.Write(o.path, text.Bytes(), atomicfile.Private)
+}
+
+func newOutput() *cobra.Command {
+	f, file := newFlags(), &outputsFile{}
+	cmd := &cobra.Command{
+		Use:     "output [STACK...]",
+		Aliases: []string{"outputs"},
+		Short:   "Show the outputs of deployed stacks",
+		Example: "  orchestrator output dev-service\n  orchestrator output '*' --outputs-file outputs.json",
+		RunE: runE(f, func(r *run) error {
+			r.quiet = true
+			session, err := r.openSession()
+			if err != nil {
+				return err
+			}
+			outputs, err := session.ReadOutputs(r.ctx)
+			if err != nil {
+				return err
+			}
+			r.printOutputs(outputs)
+			return file.write(deploy.FlatOutputs(outputs, file.withSensitive))
+		}),
+	}
+	f.addRun(cmd.Flags())
+	file.addFlags(cmd.Flags())
+	return cmd
+}
+
+// printOutputs leaves out the outputs that exist only to carry a value to another stack.
+func (r *run) printOutputs(all map[string]deploy.Outputs) {
+	for _, stack := range slices.Sorted(maps.Keys(all)) {
+		var lines []string
+		for _, name := range slices.Sorted(maps.Keys(all[stack].Values)) {
+			if !strings.HasPrefix(name, stackconfig.ExportPrefix) {
+				lines = append(lines, fmt.Sprintf("  %s = %s", name, r.outputText(all[stack].Values[name], all[stack].Secrets[name])))
+			}
+		}
+		if len(lines) > 0 {
+			r.view.Print(stack + "\n" + strings.Join(lines, "\n"))
+		}
+	}
+}
+
+func (r *run) outputText(output state.Output, isSecret bool) string {
+	if output.Sensitive || isSecret {
+		return secret.Placeholder
+	}
+	var text string
+	var compact bytes.Buffer
+	if json.Unmarshal(output.Value, &text) != nil && json.Compact(&compact, output.Value) == nil {
+		text = compact.String()
+	}
+	return r.masker.Mask(text)
+}

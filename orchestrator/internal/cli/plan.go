@@ -1,0 +1,83 @@
+package cli
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/report"
+)
+
+func newPlan() *cobra.Command {
+	f := newFlags()
+	f.Selection.AllByDefault = true
+	var out string
+	var detailed bool
+	cmd := &cobra.Command{
+		Use:     "plan [STACK...]",
+		Aliases: []string{"diff"},
+		Short:   "Show what a deploy would change, across stacks",
+		Long: "Show what a deploy would change, in all stacks unless some are chosen. It changes no state.\n" +
+			"Each stack is planned against the outputs that its dependencies will have.",
+		Example: "  orchestrator plan\n  orchestrator plan 'prod-*' --out approved.plan --markdown plan.md",
+		RunE: runE(f, func(r *run) error {
+			if r.destroying && (r.RefreshOnly || r.Changed || r.Prune) {
+				return errors.New("--destroy cannot be combined with --refresh-only, --changed or --prune")
+			}
+			session, err := r.openSession()
+			if err == nil {
+				err = session.Plan(r.ctx, r.destroying, out)
+			}
+			if err == nil && detailed {
+				return r.changesStatus()
+			}
+			return err
+		}),
+	}
+	set := cmd.Flags()
+	f.addPlanning(set)
+	f.addSelection(set)
+	set.StringVar(&out, "out", "", "save the plan to this `file`, for deploy --plan")
+	set.StringVar(&f.markdown, "markdown", "", "write the plan to this `file`, for a pull request")
+	set.BoolVar(&detailed, "detailed-exitcode", false, "exit with 2 if there are changes")
+	set.BoolVar(&f.destroying, "destroy", false, "plan a destroy")
+	set.BoolVar(&f.RefreshOnly, "refresh-only", false, "only show how the state would follow the real objects")
+	set.BoolVar(&f.Changed, "changed", false, "skip the stacks whose inputs are as at their last deploy")
+	set.BoolVar(&f.Prune, "prune", false, "also plan the destroy of the stacks that the app no longer has")
+	return cmd
+}
+
+func newDrift() *cobra.Command {
+	f := newFlags()
+	f.Selection.AllByDefault = true
+	cmd := &cobra.Command{
+		Use:     "drift [STACK...]",
+		Short:   "Find changes that were made outside Terraform",
+		Long:    "Find changes that were made outside Terraform, in all stacks at once. It writes no state.\nIt exits with 0 for none, 2 for some, and 1 for an error.",
+		Example: "  orchestrator drift\n  orchestrator drift 'prod-*' --markdown drift.md",
+		RunE: runE(f, func(r *run) error {
+			session, err := r.openSession()
+			if err == nil {
+				err = session.Drift(r.ctx)
+			}
+			if err != nil {
+				return err
+			}
+			return r.changesStatus()
+		}),
+	}
+	f.addPlanning(cmd.Flags())
+	f.addSelection(cmd.Flags())
+	cmd.Flags().StringVar(&f.markdown, "markdown", "", "write what was found to this `file`")
+	return cmd
+}
+
+// changesStatus is statusChanges if any stack has changes, or may have.
+func (r *run) changesStatus() error {
+	for _, stack := range r.result.Stacks {
+		if stack.Status == report.Changes || stack.Status == report.Deferred {
+			return statusChanges
+		}
+	}
+	return nil
+}

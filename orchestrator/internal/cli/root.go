@@ -1,0 +1,72 @@
+// Package cli is the command line: flags, signals, exit statuses, and the wiring of the other packages.
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/display"
+)
+
+// exitStatus ends the program with that status. Whatever there was to say has been said.
+type exitStatus int
+
+const (
+	statusFailed  exitStatus = 1
+	statusChanges exitStatus = 2
+	// afterSignal plus the signal's number is the status of an interrupted run.
+	afterSignal exitStatus = 128
+)
+
+func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
+
+// Execute runs a command line, and returns its exit status.
+func Execute(args []string) int {
+	root := newRoot()
+	root.SetArgs(respell(root, args))
+	err := root.Execute()
+	if status, said := errors.AsType[exitStatus](err); said {
+		return int(status)
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "Error:", display.Text(err.Error()))
+		return int(statusFailed)
+	}
+	return 0
+}
+
+func newRoot() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "orchestrator",
+		Short: "Deploy the stacks of a CDKTF app in order, and always save and unlock their state",
+		Long: "orchestrator runs the app of the cdktf.json in this folder, and takes its stacks through Terraform or OpenTofu in dependency order.\n" +
+			"Any flag can also be set in the environment: --auto-approve is CDKTF_AUTO_APPROVE.",
+		Example:           "  orchestrator plan\n  orchestrator deploy '*'",
+		SilenceUsage:      true,
+		SilenceErrors:     true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return flagsFromEnvironment(cmd.Flags()) },
+	}
+	root.SetGlobalNormalizationFunc(fromCamelCase)
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
+	})
+	addGlobalFlags(root.PersistentFlags())
+	root.AddCommand(
+		newSynth(),
+		newList(),
+		newPlan(),
+		newDeploy(),
+		newDestroy(),
+		newOutput(),
+		newStatus(),
+		newRecover(),
+		newUnlock(),
+		newDrift(),
+		newPrune(),
+		newForget(),
+	)
+	return root
+}

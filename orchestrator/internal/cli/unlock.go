@@ -1,0 +1,56 @@
+package cli
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/recovery"
+)
+
+func newUnlock() *cobra.Command {
+	f := newFlags()
+	var id string
+	cmd := &cobra.Command{
+		Use:     "unlock STACK --id ID",
+		Short:   "Free a stack's lock by its ID",
+		Long:    "Free a stack's lock, if it has that ID. Make sure first that its holder is no longer running.",
+		Example: "  orchestrator unlock dev-network --id 6e90bc99-305a-4f98-f167-ebe60f7cae3b",
+		Args:    cobra.ExactArgs(1),
+		RunE: runE(f, func(r *run) error {
+			if id == "" {
+				return errors.New("--id is missing; the error that told of the lock shows its ID")
+			}
+			r.quiet = true
+			target, err := r.findLocked(r.Selection.Patterns[0])
+			if err != nil {
+				return err
+			}
+			return r.keeper.Unlock(r.ctx, target, id)
+		}),
+	}
+	f.addEngine(cmd.Flags())
+	cmd.Flags().StringVar(&id, "id", "", "the lock's `ID`")
+	// Naming the ID is the approval, but a script may pass this to every command.
+	f.addApproval(cmd.Flags())
+	_ = cmd.Flags().MarkHidden("auto-approve")
+	return cmd
+}
+
+// findLocked returns a stack's state as the app has it or, failing that, as the journal does.
+func (r *run) findLocked(name string) (target recovery.Target, err error) {
+	session, err := r.openSession()
+	if err == nil {
+		target, err = session.Find(r.ctx, name)
+	}
+	if err == nil || r.keeper == nil {
+		return target, err
+	}
+	for _, call := range r.keeper.Pending() {
+		if call.Stack == name {
+			target = recovery.Target{Stack: name, Location: call.Location}
+			return target, errors.Join(r.findEngine(), r.keeper.CheckEnvironment(target))
+		}
+	}
+	return target, err
+}

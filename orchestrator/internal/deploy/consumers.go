@@ -1,0 +1,197 @@
+package deploy
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/graph"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/ledger"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/report"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/state"
+)
+
+const retainedFile = "orchestrator_retained.tf.json"
+
+// Removal is a set of outputs that a stack of the app drops, and that a deployed consumer still reads.
+type Removal struct {
+	Producer, Consumer string
+	Outputs            []string
+	// Orphan says that the consumer is no longer in the app.
+	Orphan bool
+}
+
+// Removals lists what deploying the named stacks would take from the deployed ones.
+func (s *Session) Removals(names []string) []Removal {
+	selected := s.pick(names)
+	var removals []Removal
+	for _, entry := range s.deployed() {
+		for _, key := range slices.Sorted(maps.Keys(entry.Reads)) {
+			producer := s.byKey[key]
+			if producer == nil || selected[producer.Stack] == nil {
+				continue
+			}
+			deployed, _ := s.entry(key)
+			dropped := slices.DeleteFunc(slices.Clone(entry.Reads[key]), func(name string) bool {
+				_, declared := producer.Config.Outputs[name]
+				_, exists := deployed.Outputs[name]
+				return declared || !exists
+			})
+			if len(dropped) == 0 {
+				continue
+			}
+			removal := Removal{Producer: producer.Stack, Consumer: entry.Stack, Outputs: dropped, Orphan: true}
+			if consumer := s.byKey[entry.Key]; consumer != nil {
+				removal.Consumer, removal.Orphan = consumer.Stack, false
+			}
+			removals = append(removals, removal)
+		}
+	}
+	return removals
+}
+
+type removalError struct{ Removal }
+
+func (r removalError) Error() string {
+	next := "deploy " + r.Consumer + " in the same run"
+	if r.Orphan {
+		next = r.Consumer + " is no longer in the app, so run `orchestrator prune " + r.Consumer + "` first, or deploy with --prune"
+	}
+	return fmt.Sprintf("%s would lose the output %s, which the deployed stack %s still reads; %s",
+		r.Producer, strings.Join(r.Outputs, ", "), r.Consumer, next)
+}
+
+// arrangement is the order of a deploy that takes outputs away.
+type arrangement struct {
+	// first are consumers that let go of a resource before its producer's turn, and then have their own.
+	first []string
+	graph *graph.Graph
+	// last are producers that keep an output for the main pass, and drop it afterwards.
+	last []string
+}
+
+// arrange orders g so that no deployed consumer is left reading an output, or a resource, that is gone.
+func (s *Session) arrange(g *graph.Graph, pruned func(name string) bool) (arrangement, error) {
+	order := arrangement{graph: g}
+	var refusals []error
+	for _, removal := range s.Removals(g.Names()) {
+		producer := s.stacks[removal.Producer]
+		switch {
+		case removal.Orphan && pruned(removal.Consumer):
+		case removal.Orphan || !g.Has(removal.Consumer):
+			refusals = append(refusals, removalError{removal})
+			continue
+		case order.putConsumerFirst(removal):
+			continue
+		case s.deletesSource(removal) && s.canGoFirst(s.stacks[removal.Consumer]):
+			order.first = append(order.first, removal.Consumer)
+			continue
+		}
+		producer.retained = append(producer.retained, removal.Outputs...)
+		if !removal.Orphan || !s.PruneLater {
+			order.last = append(order.last, removal.Producer)
+		}
+	}
+	return order, errors.Join(refusals...)
+}
+
+// putConsumerFirst makes the producer wait, unless the consumer still depends on it.
+func (a *arrangement) putConsumerFirst(removal Removal) bool {
+	edges := a.graph.Edges()
+	if !slices.Contains(edges[removal.Producer], removal.Consumer) {
+		edges[removal.Producer] = append(edges[removal.Producer], removal.Consumer)
+	}
+	reordered, err := graph.New(edges)
+	if err == nil {
+		a.graph = reordered
+	}
+	return err == nil
+}
+
+func (s *Session) deletesSource(removal Removal) bool {
+	producer := s.stacks[removal.Producer]
+	deployed, _ := s.entry(producer.key)
+	return slices.ContainsFunc(removal.Outputs, func(name string) bool {
+		return slices.ContainsFunc(deployed.Outputs[name].Sources, func(source string) bool {
+			return !slices.Contains(producer.Config.Resources, source)
+		})
+	})
+}
+
+// canGoFirst reports whether everything that the consumer's new configuration needs is deployed already.
+func (s *Session) canGoFirst(consumer *stack) bool {
+	for _, need := range s.App.Graph.Needs(consumer.Stack) {
+		if _, found := s.entry(s.stacks[need].key); !found {
+			return false
+		}
+	}
+	for key, outputs := range s.reads(consumer) {
+		deployed, _ := s.entry(key)
+		if s.byKey[key] != nil && slices.ContainsFunc(outputs, func(name string) bool { return deployed.Outputs[name].Digest == "" }) {
+			return false
+		}
+	}
+	return true
+}
+
+// retainOutputs declares the retained outputs again, with the values that they have in the state.
+func (l *life) retainOutputs() error {
+	if len(l.retained) == 0 {
+		return l.besideConfig(retainedFile, nil)
+	}
+	if err := l.read(l.ctx); err != nil {
+		return err
+	}
+	type output struct {
+		Value     string `json:"value"`
+		Sensitive bool   `json:"sensitive"`
+	}
+	outputs := map[string]output{}
+	for _, name := range l.retained {
+		if stored, found := l.current.Outputs[name]; found {
+			outputs[name] = output{Value: "${jsondecode(" + state.Quote(string(stored.Value)) + ")}", Sensitive: stored.Sensitive}
+		}
+	}
+	if len(outputs) == 0 {
+		return l.besideConfig(retainedFile, nil)
+	}
+	content, err := json.Marshal(map[string]map[string]output{"output": outputs})
+	if err != nil {
+		return err
+	}
+	return l.besideConfig(retainedFile, content)
+}
+
+// checkUnread refuses to destroy a stack that a deployed stack outside the run still needs.
+// leaving says which others will have let go of it by then.
+func (s *Session) checkUnread(doomed map[string]*stack, leaving func(ledger.Entry) bool) error {
+	names := map[string]string{}
+	for name, st := range doomed {
+		names[st.key] = name
+	}
+	var refusals []error
+	for _, entry := range s.deployed() {
+		if _, goesToo := names[entry.Key]; goesToo || leaving(entry) {
+			continue
+		}
+		for _, key := range slices.Sorted(maps.Keys(entry.Reads)) {
+			if name, found := names[key]; found {
+				refusals = append(refusals, fmt.Errorf("the deployed stack %s still reads from %s; deploy it without that reference, or destroy or prune it first",
+					entry.Stack, name))
+			}
+		}
+	}
+	return errors.Join(refusals...)
+}
+
+// dropRetained is a producer's work once its consumers have let go. Its gates and jobs have had their turn.
+func (l *life) dropRetained() error {
+	l.result.Status, l.prepared = report.Unchanged, true
+	if err := l.persist(l.converge); err != nil {
+		return err
+	}
+	return l.recordDeploy(progress{complete: len(l.settings.Ready) == 0 || !l.NoWait})
+}

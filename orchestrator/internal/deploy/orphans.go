@@ -1,0 +1,169 @@
+package deploy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/event"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/graph"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/ledger"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/stackconfig"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/variables"
+)
+
+// orphan is a deployed stack of this scope that the app no longer has.
+type orphan struct {
+	ledger.Entry
+	// related says that a stack which was synthesized with it is still in the app. If none is, this
+	// may be another environment's stack, chosen by something that the ledger cannot see.
+	related bool
+}
+
+func (s *Session) findOrphans() {
+	const sample = 16
+	keys := slices.Sorted(maps.Keys(s.byKey))
+	s.peers, s.departed = keys[:min(len(keys), sample)], map[string][]ledger.Entry{}
+	inApp := func(key string) bool { return s.byKey[key] != nil }
+	for _, entry := range s.deployed() {
+		if inApp(entry.Key) {
+			continue
+		}
+		s.departed[entry.Stack] = append(s.departed[entry.Stack], entry)
+		// A name that the app still has means a changed backend, or another environment.
+		if entry.Scope == s.Scope && s.stacks[entry.Stack] == nil {
+			related := slices.ContainsFunc(entry.Peers, inApp) || slices.ContainsFunc(entry.Needs, inApp)
+			s.orphans = append(s.orphans, orphan{Entry: entry, related: related})
+		}
+	}
+}
+
+// Orphans names the deployed stacks that the app no longer has.
+func (s *Session) Orphans() []string {
+	var names []string
+	for _, o := range s.orphans {
+		if _, still := s.entry(o.Key); still {
+			names = append(names, o.Stack)
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(names)))
+}
+
+func (s *Session) isOrphan(name string) bool { return slices.Contains(s.Orphans(), name) }
+
+// chooseOrphans returns the orphans that the patterns, or no pattern, may destroy.
+func (s *Session) chooseOrphans(patterns []string) (map[string]orphan, error) {
+	chosen := map[string]orphan{}
+	var doubtful []string
+	for _, o := range s.orphans {
+		matched, err := matchesAny(patterns, o.Stack)
+		if err != nil {
+			return nil, err
+		}
+		other, twice := chosen[o.Stack]
+		switch {
+		case !matched, twice && other.related && !o.related:
+		case !o.related && !slices.Contains(patterns, o.Stack):
+			doubtful = append(doubtful, o.Stack)
+		case twice && other.related == o.related:
+			return nil, fmt.Errorf("two deployed stacks are named %s (in %s and in %s), and nothing tells which is this environment's; "+
+				"bring the stack back into the app, and destroy it", o.Stack, other.Where, o.Where)
+		default:
+			chosen[o.Stack] = o
+		}
+	}
+	doubtful = slices.DeleteFunc(doubtful, func(name string) bool { return chosen[name].Key != "" })
+	if len(doubtful) == 0 {
+		return chosen, nil
+	}
+	slices.Sort(doubtful)
+	text := fmt.Sprintf("none of the stacks that were deployed with %s is still in the app, so they may be another environment's; "+
+		"to destroy them, name each one exactly", strings.Join(slices.Compact(doubtful), ", "))
+	if len(chosen) == 0 {
+		return nil, errors.New(text)
+	}
+	s.notify("", event.Warning, "%s", text)
+	return chosen, nil
+}
+
+func matchesAny(patterns []string, name string) (bool, error) {
+	for _, pattern := range patterns {
+		if matched, err := graph.Matches(pattern, name); matched || err != nil {
+			return matched, err
+		}
+	}
+	return len(patterns) == 0, nil
+}
+
+// revive puts the orphans' last deployed configuration back, and returns them in deploy order.
+func (s *Session) revive(ctx context.Context, chosen map[string]orphan) (*graph.Graph, map[string]*stack, error) {
+	stacks, needs, names := map[string]*stack{}, map[string][]string{}, map[string]string{}
+	for name, o := range chosen {
+		names[o.Key] = name
+	}
+	for name, o := range chosen {
+		st, err := s.reviveOne(ctx, o.Entry)
+		if err != nil {
+			return nil, nil, fmt.Errorf("orphan %s: %w", name, err)
+		}
+		stacks[name], needs[name] = st, nil
+		for _, key := range slices.Concat(o.Needs, slices.Collect(maps.Keys(o.Reads))) {
+			if need, found := names[key]; found && need != name && !slices.Contains(needs[name], need) {
+				needs[name] = append(needs[name], need)
+			}
+		}
+	}
+	g, err := graph.New(needs)
+	return g, stacks, err
+}
+
+// An orphan goes back into its old folder, where its relative paths mean what they did.
+func (s *Session) reviveOne(ctx context.Context, entry ledger.Entry) (*stack, error) {
+	dir := s.Keeper.Home.Long(entry.Dir)
+	for _, st := range s.stacks {
+		if strings.EqualFold(st.Config.Dir, dir) {
+			return nil, fmt.Errorf("its folder %s now belongs to stack %s; synthesize to another --output to prune it", entry.Dir, st.Stack)
+		}
+	}
+	if err := s.unpack(ctx, entry, dir); err != nil {
+		return nil, err
+	}
+	st, err := s.loadStack(entry.Stack, dir)
+	if err != nil {
+		return nil, err
+	}
+	if st.key != entry.Key {
+		return nil, fmt.Errorf("it was deployed to %s, but with this environment its backend settings lead to %s; use the environment that it was deployed with",
+			entry.Where, st.Location.Where)
+	}
+	given, err := s.variables.For(st.Config.Variables)
+	if err != nil {
+		return nil, err
+	}
+	if st.values, err = variables.Parse([]byte(entry.Variables)); err != nil {
+		return nil, err
+	}
+	// It is destroyed as it was deployed. Only the secrets, which the ledger does not hold, are given anew.
+	for name, value := range given {
+		if private(st.Config.Variables[name]) {
+			st.values[name] = value
+		}
+	}
+	_, _, st.Reconfigure = st.Remembered()
+	st.settings, st.backendChecked = entry.Settings, true
+	return st, nil
+}
+
+func (s *Session) unpack(ctx context.Context, entry ledger.Entry, dir string) error {
+	archive, err := s.Ledger.Archive(ctx, entry.Key)
+	if err == nil {
+		err = stackconfig.Restore(archive, dir, s.App.Config.Dir)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot restore the configuration of %s from the ledger: %w", entry.Stack, err)
+	}
+	return nil
+}

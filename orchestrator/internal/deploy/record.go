@@ -1,0 +1,194 @@
+package deploy
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/initialize"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/ledger"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/stackconfig"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/state"
+)
+
+// progress is how far a deploy has come.
+type progress struct {
+	// owed says that the post-deploy jobs have yet to pass, and complete that everything has.
+	owed, complete bool
+}
+
+// recordIntent writes the ledger before an apply. If we die, the stack is known, and not taken for done.
+func (l *life) recordIntent() error {
+	old, found := l.entry(l.key)
+	entry := old
+	if !l.destroy || !found {
+		var err error
+		if entry, err = l.describe(old); err != nil {
+			return err
+		}
+		// Until the apply has succeeded, the stack may still read what it used to.
+		for producer, outputs := range old.Reads {
+			entry.Reads[producer] = slices.Compact(slices.Sorted(slices.Values(slices.Concat(entry.Reads[producer], outputs))))
+		}
+		entry.Needs = slices.Compact(slices.Sorted(slices.Values(slices.Concat(entry.Needs, old.Needs))))
+		entry.Owed = !l.destroy
+	}
+	entry.Inputs = nil
+	return l.put(entry, old)
+}
+
+func (l *life) recordDeploy(at progress) error {
+	old, _ := l.entry(l.key)
+	entry, err := l.describe(old)
+	if err != nil {
+		return err
+	}
+	if l.partial() && old.Key != "" {
+		entry.Reads, entry.Needs = old.Reads, old.Needs // What was left out is as it was.
+	}
+	entry.Owed, entry.Outputs = at.owed, map[string]ledger.Output{}
+	for name, output := range l.current.Outputs {
+		entry.Outputs[name] = ledger.Output{Digest: state.Digest(output.Value), Sources: l.Config.Outputs[name].Sources}
+	}
+	if at.complete && !l.partial() {
+		if entry.Inputs, err = l.inputs(l.stack); err != nil {
+			return err
+		}
+		entry.Inputs.State, entry.Inputs.Upstream = stateVersion(l.current), l.upstreamRead()
+		if !l.appliedAt.IsZero() || entry.Seconds == 0 {
+			entry.Seconds = time.Since(l.result.Started).Round(time.Millisecond).Seconds()
+		}
+	}
+	if encode(entry) == encode(old) {
+		return nil
+	}
+	return l.put(entry, old)
+}
+
+func (l *life) recordDestroy() error {
+	if _, found := l.entry(l.key); !found || !l.current.Empty() {
+		return nil
+	}
+	return l.forgetEntry(l.key)
+}
+
+func (s *Session) forgetEntry(key string) error {
+	if err := s.Ledger.Delete(s.Keeper.Abandon, key); err != nil {
+		return fmt.Errorf("cannot update the ledger: %w", err)
+	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	delete(s.entries, key)
+	return nil
+}
+
+// describe returns the old entry with what the stack's configuration says now.
+func (l *life) describe(old ledger.Entry) (ledger.Entry, error) {
+	config, err := l.digest()
+	entry := old
+	entry.Version, entry.Key, entry.Stack, entry.Where = ledger.Version, l.key, l.Stack, l.Location.Where
+	entry.Scope, entry.Dir, entry.Peers = l.Scope, l.Keeper.Home.Short(l.Config.Dir), l.peers
+	entry.Settings, entry.Variables = l.settings, string(l.valuesWithout(l.values, private).File())
+	entry.Archived, entry.Inputs = digest(config, l.providers()), nil
+	entry.Needs, entry.Reads = nil, l.reads(l.stack)
+	for _, need := range l.App.Graph.Needs(l.Stack) {
+		entry.Needs = append(entry.Needs, l.Session.stacks[need].key)
+	}
+	slices.Sort(entry.Needs)
+	if l.identities != nil {
+		entry.Identities = l.identities
+	}
+	return entry, err
+}
+
+// reads returns the outputs that st's configuration reads, by their producer's key.
+func (s *Session) reads(st *stack) map[string][]string {
+	reads := map[string][]string{}
+	for _, read := range st.Config.Reads {
+		location, ok := st.sources[read.Name]
+		if producer := s.producer(st, read.Name); producer != nil {
+			location, ok = producer.Location, true
+		}
+		if ok && len(read.Outputs) > 0 {
+			reads[location.Key()] = slices.Compact(slices.Sorted(slices.Values(slices.Concat(reads[location.Key()], read.Outputs))))
+		}
+	}
+	return reads
+}
+
+func (l *life) put(entry, old ledger.Entry) error {
+	var archive []byte
+	var err error
+	if entry.Archived != old.Archived {
+		archive, err = l.Config.Archive(l.App.Config.Dir)
+	}
+	if entry.Updated = time.Now().UTC(); err == nil {
+		// The ledger must keep up with the state even after an interrupt.
+		err = l.Ledger.Put(l.Keeper.Abandon, entry, archive)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot update the ledger: %w", err)
+	}
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	l.entries[entry.Key] = entry
+	return nil
+}
+
+// inputs returns the digests of what st brings to a deploy itself.
+func (s *Session) inputs(st *stack) (*ledger.Inputs, error) {
+	config, err := st.digest()
+	return &ledger.Inputs{
+		Config: config, Providers: st.providers(), Settings: digest(encode(st.settings)),
+		Variables: digest(string(st.valuesWithout(st.values, ephemeral).File()), encode(s.Args.Plan)),
+	}, err
+}
+
+func (st *stack) providers() string {
+	locks, _ := os.ReadFile(filepath.Join(st.Config.Dir, initialize.LockFile)) // A stack without providers has none.
+	return initialize.Versions(locks)
+}
+
+// upstreamRead returns digests of the values that the stack's plan or apply really read.
+func (l *life) upstreamRead() map[string]string {
+	digests := map[string]string{}
+	for _, read := range l.Config.Reads {
+		if !used(read) {
+			continue
+		}
+		// An empty plan is not applied, so the stored state may lag behind what the plan saw.
+		seen := l.current
+		if l.appliedAt.IsZero() && l.refreshed != nil {
+			seen = l.refreshed
+		}
+		outputs := map[string]string{}
+		for name, value := range seen.RemoteOutputs(read.Name) {
+			outputs[name] = state.Digest(value)
+		}
+		digests[read.Name] = readDigest(read, outputs)
+	}
+	return digests
+}
+
+func readDigest(read stackconfig.Read, outputs map[string]string) string {
+	outputs = maps.Clone(outputs)
+	maps.DeleteFunc(outputs, func(name, _ string) bool { return !read.Whole && !slices.Contains(read.Outputs, name) })
+	return digest(encode(outputs))
+}
+
+func stateVersion(s *state.State) string { return fmt.Sprintf("%s/%d", s.Lineage, s.Serial) }
+
+func digest(parts ...string) string {
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", parts)))
+}
+
+// encode is for comparing values of our own types, all of which can be written as JSON.
+func encode[T any](value T) string {
+	encoded, _ := json.Marshal(value)
+	return string(encoded)
+}

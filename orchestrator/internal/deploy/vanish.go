@@ -1,0 +1,121 @@
+package deploy
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/cdktforchestrator/cdktf-orchestrator/constructs/assembly"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/change"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/event"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/gate"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/state"
+)
+
+// checkReachable runs the stack's reachable checks, against the identities pinned so far.
+func (l *life) checkReachable() error {
+	if len(l.settings.Reachable) == 0 {
+		return nil
+	}
+	if l.current == nil {
+		if err := l.read(l.ctx); err != nil {
+			return err
+		}
+	}
+	err := l.reach(l.ctx)
+	if err != nil && l.ctx.Err() == nil && l.allowsVanished(l.Stack) {
+		l.note("going on because of --allow-vanished, although: %v", err)
+		return nil
+	}
+	if err != nil {
+		return fmt.Errorf("%w\nnothing was changed; %s", err, l.ifTrulyGone())
+	}
+	return nil
+}
+
+func (l *life) reach(ctx context.Context) error {
+	if l.identities == nil && !l.current.Empty() {
+		entry, _ := l.entry(l.key)
+		l.identities = entry.Identities
+	}
+	found, err := gate.Reachable(ctx, l.settings.Reachable, l.gateInput(event.Gating), l.identities)
+	if err == nil || (errors.Is(err, gate.ErrOtherIdentity) && l.allowsVanished(l.Stack)) {
+		l.identities = found
+	}
+	return err
+}
+
+func (l *life) ifTrulyGone() string {
+	return fmt.Sprintf("if it is truly gone, pass `--allow-vanished %s` for one run, or use `orchestrator forget %s`", l.Stack, l.Stack)
+}
+
+// checkVanished refuses a plan whose refresh took an unreachable platform for an empty one.
+// mustDrop says that the plan must be applied even if it is empty, to take objects out of the state.
+func (l *life) checkVanished(made *plan) (mustDrop bool, err error) {
+	loss := change.Vanished(made.stored, made.refreshed, made.Moved)
+	if len(loss.Dropped) == 0 {
+		return false, nil
+	}
+	if l.allowsVanished(l.Stack) {
+		l.note("these objects are gone and leave the state (--allow-vanished): %s", strings.Join(loss.Dropped, ", "))
+		return true, nil
+	}
+	// The platform must still answer now, or it may have dropped out during the refresh.
+	if err := l.checkReachable(); err != nil {
+		return false, err
+	}
+	for _, provider := range loss.Providers {
+		if !l.vouchedFor(provider.Name) {
+			return false, fmt.Errorf("every object of provider %s has vanished at once, which usually means a wrong address or account, not a deletion: %s\nthe state was left as it is; %s",
+				provider.Name, strings.Join(provider.Objects, ", "), l.ifTrulyGone())
+		}
+	}
+	return l.destroy, nil
+}
+
+// vouchedFor reports whether a reachable check that has just passed shows that the provider saw the right platform.
+func (l *life) vouchedFor(provider string) bool {
+	entry, _ := l.entry(l.key)
+	return slices.ContainsFunc(l.settings.Reachable, func(check assembly.Gate) bool {
+		if check.Kubernetes == nil {
+			return check.TCP == nil // A server that answers 404 to everything accepts connections too.
+		}
+		// A rebuilt cluster is healthy as well, so only one that was known before will do.
+		onCluster := strings.Contains(provider, "kube") || strings.Contains(provider, "helm")
+		return onCluster && len(entry.Identities) > 0 && maps.Equal(entry.Identities, l.identities)
+	})
+}
+
+// checkStillReachable runs after an apply. Had the platform dropped out meanwhile, Terraform took its
+// 404s for finished deletions, so the objects go back into the state. A later refresh sorts them out.
+func (l *life) checkStillReachable(ctx context.Context, before *state.State, backup string) error {
+	if len(l.settings.Reachable) == 0 || l.allowsVanished(l.Stack) {
+		return nil
+	}
+	if err := l.read(ctx); err != nil {
+		return err
+	}
+	after := l.current
+	if l.destroy {
+		l.current = before // The checks may need outputs that are gone now.
+	}
+	unreachable := l.reach(ctx)
+	if l.current = after; unreachable == nil {
+		return nil
+	}
+	mended, err := after.Reinstating(before)
+	if err == nil && mended.SameContents(after) {
+		return fmt.Errorf("after the apply: %w", unreachable)
+	}
+	if err == nil {
+		err = l.Keeper.Replace(ctx, l.Target, after, mended)
+	}
+	if err != nil {
+		return fmt.Errorf("after the apply: %w\nits deletions cannot be trusted, and could not be taken back (%w); the state from before is in %s",
+			unreachable, err, l.Keeper.Home.Short(backup))
+	}
+	return fmt.Errorf("after the apply: %w\nits deletions cannot be trusted, so those objects were put back into the state", unreachable)
+}

@@ -1,0 +1,138 @@
+package recovery
+
+import (
+	"bufio"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/backend"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/journal"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/terraform"
+)
+
+// Terraform never says which lock is its own. But its log tells, to the millisecond, when it made
+// the lock's record, and the s3 backend logs the ID. So calls on backends that can be left locked
+// write that log to the call's private folder, unless the user has asked for it.
+func (k *Keeper) traceEnviron(call *journal.Call) []string {
+	logging := func(variable string) bool {
+		name, value, _ := strings.Cut(variable, "=")
+		return strings.HasPrefix(name, "TF_LOG") && value != ""
+	}
+	if call.Location.LockDiesWithProcess() || call.Location.Hosted() || slices.ContainsFunc(k.Runner.Environ, logging) {
+		return nil
+	}
+	level := "INFO"
+	if call.Location.Type == "http" {
+		level = "DEBUG" // Its requests are logged at this level only.
+	}
+	return []string{"TF_LOG_CORE=" + level, "TF_LOG_PATH=" + call.Folder.Trace()}
+}
+
+// claim returns the evidence on a failed call's lock, or nil if it cannot have left one.
+func (k *Keeper) claim(call *journal.Call, result terraform.Result) *journal.Claim {
+	if call.Location.LockDiesWithProcess() || result.Starting.IsZero() {
+		return nil
+	}
+	trace := k.readTrace(call)
+	_, othersLock := call.Location.HolderIn(result.ErrorText())
+	// A request that was sent twice may have been refused because its first copy got the lock.
+	refused := result.Has(terraform.LockRefused) && (!othersLock || trace.retried)
+	keptOnPurpose := call.Location.Hosted() && (result.Has(terraform.UploadFailed) || call.Kind == journal.Push)
+	if result.Exit != nil && !result.Died() && !refused && !keptOnPurpose && !result.Has(terraform.UnlockFailed) {
+		return nil
+	}
+	if result.Has(terraform.LockRefused) && call.Location.Type != "http" && trace.id == "" {
+		return nil // Terraform said that it never had the lock, and nothing could prove otherwise.
+	}
+	claim := &journal.Claim{ID: trace.id, From: latest(call.Time, result.Starting, trace.before), Until: result.Ended}
+	proofs := []time.Time{trace.asked, result.FirstEvent}
+	if len(call.Events) > 0 {
+		proofs = append(proofs, call.Events[0].Time)
+	}
+	if proofs = slices.DeleteFunc(proofs, time.Time.IsZero); len(proofs) > 0 {
+		claim.Until, claim.Proven = slices.MinFunc(proofs, time.Time.Compare), true
+	}
+	return claim
+}
+
+func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }
+
+type lockTrace struct {
+	id string
+	// The lock's record was made after before, and no later than asked.
+	before, asked time.Time
+	retried       bool
+}
+
+func (k *Keeper) readTrace(call *journal.Call) lockTrace {
+	var trace lockTrace
+	file, err := os.Open(call.Folder.Trace())
+	if err != nil {
+		return trace
+	}
+	defer func() { _ = file.Close() }()
+	request := "[DEBUG] " + k.Resolver.HTTP(call.Location).LockMethod() + " http"
+	for lines := bufio.NewScanner(file); lines.Scan(); {
+		stamp, text, _ := strings.Cut(lines.Text(), " ")
+		at, err := time.Parse("2006-01-02T15:04:05.000Z0700", stamp)
+		if err != nil {
+			continue
+		}
+		if _, rest, found := strings.Cut(text, "tf_backend.lock.id="); found && trace.id == "" {
+			trace.id, _, _ = strings.Cut(rest, " ")
+		}
+		switch {
+		case !trace.asked.IsZero():
+			trace.retried = trace.retried || (strings.HasPrefix(text, request) && strings.Contains(text, "retrying"))
+		case strings.HasPrefix(text, request), strings.HasSuffix(text, " calling Plan"), strings.HasSuffix(text, " calling Apply"):
+			trace.asked = at.Add(time.Millisecond) // The log's clock is cut to milliseconds.
+		case strings.HasPrefix(text, "[DEBUG] GET http"), strings.Contains(text, "backend/local: starting "):
+			trace.before = at
+		}
+	}
+	return trace
+}
+
+type verdict int
+
+const (
+	unproven verdict = iota
+	ours
+	foreign
+)
+
+// judge decides whose lock this is. The same user and host prove nothing: a second job on one
+// runner has both. So the lock must also have been made in the moment in which ours was.
+func judge(call *journal.Call, holder backend.Lock) verdict {
+	claim := call.End.Claim
+	switch {
+	case call.Location.Hosted():
+		return unproven
+	case claim.ID != "" && holder.ID == claim.ID:
+		return ours
+	case claim.ID != "" && holder.ID != "":
+		return foreign
+	case holder.ID == "" || holder.Who == "" || holder.Created.IsZero():
+		return unproven
+	case holder.Who != call.Who || !strings.HasPrefix(call.Engine, holder.Version) || !sameOperation(call.Kind, holder.Operation):
+		return foreign
+	case holder.Created.Before(claim.From) || (!claim.Until.IsZero() && holder.Created.After(claim.Until)):
+		return foreign
+	case claim.Proven:
+		return ours
+	}
+	return unproven
+}
+
+func sameOperation(kind journal.Kind, operation string) bool {
+	switch kind {
+	case journal.Plan:
+		return operation == "OperationTypePlan"
+	case journal.Apply, journal.Destroy:
+		return operation == "OperationTypeApply"
+	default:
+		return operation != "OperationTypePlan" && operation != "OperationTypeApply"
+	}
+}

@@ -1,0 +1,170 @@
+package recovery
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/event"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/journal"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/state"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/tfargs"
+)
+
+// Side is one of the two versions of a state after a failed upload.
+type Side int
+
+// The two versions.
+const (
+	Rescued Side = iota
+	Backend
+)
+
+func (k *Keeper) pushRescued(call *journal.Call, allowed repairs, lockHeld bool) error {
+	rescued, err := readRescued(call)
+	if err != nil {
+		return k.stillRescued(call, err.Error())
+	}
+	before, err := call.Before()
+	if err != nil {
+		return k.stillRescued(call, "the state from before the run cannot be read: "+err.Error())
+	}
+	err = k.retry(call, allowed, "upload", func(ctx context.Context) error {
+		current, err := k.Read(ctx, call.Location, nil)
+		switch {
+		case err != nil || current.SameContents(rescued):
+			return err
+		case call.Kind == journal.Found && !allowed.pushFound:
+			return backoff.Permanent(errors.New("another tool left it, and only `orchestrator recover` pushes such a file"))
+		case !allowed.push:
+			return backoff.Permanent(errors.New("this command writes no state"))
+		}
+		if err := supersedes(rescued, before, current); err != nil {
+			return backoff.Permanent(k.conflict(call, current, err))
+		}
+		return k.replace(ctx, targetOf(call), current, rescued, lockHeld)
+	})
+	if err != nil {
+		return k.stillRescued(call, firstLine(err))
+	}
+	k.notify(call.Stack, event.Info, "the backend now holds the state that could not be uploaded")
+	return k.retire(call, rescued)
+}
+
+// conflict keeps the backend's version beside the rescued one, for the user to compare.
+func (k *Keeper) conflict(call *journal.Call, current *state.State, cause error) error {
+	if err := k.keepBeside(call, current); err != nil {
+		return cause
+	}
+	return fmt.Errorf("%w (its version is kept in %s)", cause, k.Home.Short(call.File(theirsFile)))
+}
+
+func (k *Keeper) stillRescued(call *journal.Call, why string) error {
+	stack := tfargs.Join([]string{call.Stack})
+	return fmt.Errorf("unsaved state is kept in %s and was not pushed: %s\n"+
+		"the stack will not change until this is resolved: run `orchestrator recover` to try again, or compare the two versions and choose with "+
+		"`orchestrator recover --keep-rescued %s` or `--keep-backend %s`", k.Home.Short(call.Folder.Rescued()), why, stack, stack)
+}
+
+// supersedes checks that the backend holds nothing but what the run started from or wrote itself.
+// A higher serial alone does not prove that.
+func supersedes(rescued, before, current *state.State) error {
+	switch {
+	case current.Empty() && before.Empty() && (current.Lineage == "" || current.Serial <= rescued.Serial):
+		return nil
+	case current.Lineage == before.Lineage && current.SameContents(before):
+		return nil
+	case current.Lineage != rescued.Lineage:
+		return errors.New("the backend now holds a state of another lineage")
+	case current.Serial > rescued.Serial || (current.Serial == rescued.Serial && before.Lineage == ""):
+		return errors.New("somebody wrote the state since")
+	}
+	// What is left could be one of the saves that Terraform makes in mid-apply.
+	started, ended, stored := before.Contents(), rescued.Contents(), current.Contents()
+	for _, key := range slices.Sorted(maps.Keys(stored)) {
+		if stored[key] != started[key] && stored[key] != ended[key] {
+			return fmt.Errorf("somebody changed %s in the backend since", key)
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(started)) {
+		if _, kept := stored[key]; !kept && ended[key] == started[key] {
+			return fmt.Errorf("somebody removed %s from the backend since", key)
+		}
+	}
+	return nil
+}
+
+// Choose resolves a failed upload as the user decided. The other version is backed up, and the
+// objects that only it knew are named as unrecorded.
+func (k *Keeper) Choose(ctx context.Context, target Target, side Side) error {
+	calls := slices.DeleteFunc(k.pendingAt(target.Location), func(call *journal.Call) bool { return !call.HasRescued() })
+	if len(calls) == 0 {
+		return fmt.Errorf("%s has no rescued state; see `orchestrator status`", target.Stack)
+	}
+	for _, call := range calls {
+		if call.End == nil {
+			k.replay(call)
+		}
+		if err := k.choose(ctx, call, side); err != nil {
+			return err
+		}
+		k.closeIfResolved(call)
+	}
+	return nil
+}
+
+func (k *Keeper) choose(ctx context.Context, call *journal.Call, side Side) error {
+	current, err := k.Read(ctx, call.Location, nil)
+	if err != nil {
+		return err
+	}
+	rescued, err := readRescued(call)
+	if err != nil && side == Rescued {
+		return err
+	}
+	kept, dropped := current, rescued
+	if side == Rescued {
+		kept, dropped = rescued, current
+		if _, err := k.Backup(targetOf(call), "replaced", current); err != nil {
+			return err
+		}
+		if err := k.Replace(ctx, targetOf(call), current, rescued); err != nil {
+			return err
+		}
+	}
+	if err := k.name(call, onlyIn(dropped, kept)); err != nil {
+		return err
+	}
+	return k.retire(call, rescued)
+}
+
+// retire moves the rescued file to the backups, after which it no longer blocks the stack.
+func (k *Keeper) retire(call *journal.Call, rescued *state.State) error {
+	path, err := k.Home.Backup(call.Stack, call.Location.Key(), "rescued", rescued.Raw)
+	if err != nil {
+		return err
+	}
+	k.notify(call.Stack, event.Info, "the rescued file is kept as %s", k.Home.Short(path))
+	return os.Remove(call.Folder.Rescued())
+}
+
+// readRescued returns the file's bytes even if they cannot be parsed.
+func readRescued(call *journal.Call) (*state.State, error) {
+	raw, err := os.ReadFile(call.Folder.Rescued())
+	if err != nil {
+		return &state.State{}, err
+	}
+	rescued, err := state.Parse(raw)
+	if err == nil && len(rescued.Raw) == 0 {
+		err = errors.New("the file is empty")
+	}
+	if err != nil {
+		return &state.State{Raw: raw}, fmt.Errorf("it cannot be read here (%w)", err)
+	}
+	return rescued, nil
+}

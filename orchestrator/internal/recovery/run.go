@@ -1,0 +1,109 @@
+package recovery
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/atomicfile"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/backend"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/journal"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/terraform"
+)
+
+// Request is a call of Terraform that may take the lock.
+type Request struct {
+	Target
+	Kind    journal.Kind
+	Workdir string
+	// Backup is the file that holds the state from before the call, if there was one.
+	Backup string
+	On     func(terraform.Message)
+	Run    func(terraform.Call) terraform.Result
+}
+
+// Outcome is how a call went, after everything that could be repaired was.
+type Outcome struct {
+	terraform.Result
+	// Left is what could not be repaired. The stack must not change until it is.
+	Left error
+	// Unrecorded are the resources that this call may have created outside the state.
+	Unrecorded []journal.Unrecorded
+	// Holder is who else held the lock, if that is why the call failed and the backend tells.
+	Holder *backend.Lock
+}
+
+// Run journals a call, runs it, and repairs what it leaves behind.
+func (k *Keeper) Run(request Request) Outcome {
+	call, err := k.start(request.Target, request.Kind, request.Workdir, request.Backup)
+	if err != nil {
+		return Outcome{Result: terraform.NotStarted(err)}
+	}
+	var warnOnce sync.Once
+	result := request.Run(terraform.Call{Folder: call.Folder, Environ: k.traceEnviron(call), On: func(message terraform.Message) {
+		if err := k.record(call, message); err != nil {
+			warnOnce.Do(func() { k.warnOf(call.Stack, err) })
+		}
+		if request.On != nil {
+			request.On(message)
+		}
+	}})
+	k.conclude(call, result)
+	outcome := Outcome{Result: result}
+	if holder, held := call.Location.HolderIn(result.ErrorText()); held && result.Has(terraform.LockRefused) {
+		outcome.Holder = k.identify(call, holder)
+	}
+	outcome.Left = k.settle(call, repairs{push: true, justEnded: true, hasty: result.Has(terraform.LockRefused)})
+	outcome.Unrecorded = call.Unrecorded
+	return outcome
+}
+
+// Err is why the call failed, with what it left behind, or nil.
+func (o Outcome) Err() error { return errors.Join(o.Result.Err(), o.Left) }
+
+func (k *Keeper) record(call *journal.Call, message terraform.Message) error {
+	switch message.Type {
+	case terraform.ApplyStart, terraform.ApplyComplete, terraform.ApplyErrored:
+	default:
+		return nil
+	}
+	if message.Hook.Action == "read" {
+		return nil
+	}
+	return call.Record(journal.ResourceEvent{
+		Time: message.Time, Type: message.Type, Address: k.Masker.Mask(message.Hook.Resource.Address),
+		Action: message.Hook.Action, IDKey: message.Hook.IDKey, ID: k.Masker.Mask(message.Hook.IDValue),
+	})
+}
+
+// conclude turns the raw traces of a call that is over into its journal's closing record.
+func (k *Keeper) conclude(call *journal.Call, result terraform.Result) {
+	// With the guard gone there is no exit status, but an orderly end shows in the output.
+	orderly := result.Exit == nil && (result.Applied || len(result.Errors) > 0)
+	abrupt := result.Died() && !orderly
+	if abrupt {
+		result.Child.KillSession()
+	}
+	if err := k.secureState(call, result); err != nil {
+		// The call stays open, and the output with it, since that may be the only copy of the state.
+		k.warnOf(call.Stack, fmt.Errorf("cannot move the unsaved state to %s: %w", k.Home.Short(call.Folder.Rescued()), err))
+		return
+	}
+	end := journal.End{Outcome: "succeeded"}
+	if !result.Succeeded() {
+		end = journal.End{Outcome: "failed", Claim: k.claim(call, result), FailuresCount: abrupt || result.Has(terraform.ProviderDied)}
+		end.Unsure = call.Kind.Writes() && (end.FailuresCount || result.Has(terraform.UploadFailed) || anyInFlight(call.Events))
+	}
+	k.warnOf(call.Stack, call.Finish(end))
+}
+
+func (k *Keeper) secureState(call *journal.Call, result terraform.Result) error {
+	if result.Succeeded() || (call.Kind != journal.Apply && call.Kind != journal.Destroy && call.Kind != journal.Found) {
+		return nil
+	}
+	if len(result.PrintedState) > 0 {
+		// Terraform prints the state when it could not write the file, so any file is a torn one.
+		return atomicfile.Write(call.Folder.Rescued(), result.PrintedState, atomicfile.Private)
+	}
+	return call.Folder.Rescue(k.Home.Long(call.Workdir))
+}

@@ -1,0 +1,160 @@
+package recovery
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/event"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/guard"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/journal"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/terraform"
+)
+
+// Scope is how far a repair may go.
+type Scope int
+
+// The scopes, each of which includes those before it.
+const (
+	// Locks frees our own locks and writes no state, as befits a plan.
+	Locks Scope = iota
+	// OwnState also pushes and restores what our own runs left.
+	OwnState
+	// FoundState also pushes another tool's errored.tfstate, where that loses nothing.
+	FoundState
+)
+
+type repairs struct {
+	push, pushFound bool
+	// justEnded means that we watched the call end a moment ago.
+	justEnded bool
+	// hasty makes one attempt only.
+	hasty bool
+}
+
+// Repair resolves what earlier runs left on a state, as far as is provably safe. It returns what is left.
+func (k *Keeper) Repair(target Target, scope Scope) error {
+	calls := k.pendingAt(target.Location)
+	// Newest first: an interrupted repair may hold the lock that the repair of an older call needs.
+	slices.Reverse(calls)
+	var left error
+	for _, call := range calls {
+		if target.Location.Settings != nil {
+			call.Location = target.Location // Today's credentials, and this checkout's paths.
+		}
+		if call.End == nil {
+			k.replay(call)
+		}
+		left = errors.Join(left, k.settle(call, repairs{push: scope >= OwnState, pushFound: scope >= FoundState}))
+	}
+	return left
+}
+
+// replay catches up on a call whose orchestrator died. The raw output may be ahead of the journal.
+func (k *Keeper) replay(call *journal.Call) {
+	type key struct{ kind, address, action string }
+	known := map[key]bool{}
+	for _, event := range call.Events {
+		known[key{event.Type, event.Address, event.Action}] = true
+	}
+	result := terraform.Replay(call.Folder, func(m terraform.Message) {
+		if !known[key{m.Type, k.Masker.Mask(m.Hook.Resource.Address), m.Hook.Action}] {
+			k.warnOf(call.Stack, k.record(call, m))
+		}
+	})
+	// The guard's records are not synced, so after a power loss their absence proves nothing.
+	if result.Starting.IsZero() && call.Kind != journal.Found {
+		result.Starting = call.Time
+	}
+	k.conclude(call, result)
+}
+
+// Notice takes charge of an errored.tfstate that something else left in a stack's working folder.
+func (k *Keeper) Notice(target Target, workdir string) error {
+	errored := filepath.Join(workdir, guard.ErroredState)
+	unfinished := func(call *journal.Call) bool { return call.End == nil }
+	if _, err := os.Lstat(errored); err != nil || slices.ContainsFunc(k.pendingAt(target.Location), unfinished) {
+		return nil //nolint:nilerr // No file, or one that the replay of our own call will pick up.
+	}
+	call, err := k.start(target, journal.Found, workdir, "")
+	if err != nil {
+		return fmt.Errorf("%s holds state that was never uploaded: %w", k.Home.Short(errored), err)
+	}
+	k.conclude(call, terraform.NotStarted(nil))
+	k.notify(target.Stack, event.Warning, "found %s, which another tool could not upload, and moved it to %s",
+		k.Home.Short(errored), k.Home.Short(call.Folder.Rescued()))
+	return nil
+}
+
+func (k *Keeper) settle(call *journal.Call, allowed repairs) error {
+	defer k.closeIfResolved(call)
+	switch {
+	case call.End == nil:
+		return fmt.Errorf("unsaved state is left in %s or %s; free some disk space, then run `orchestrator recover`",
+			call.Workdir, k.Home.Short(call.Folder.Output()))
+	case !call.Blocks():
+		return nil
+	case k.Abandon.Err() != nil:
+		return errors.New("its lock and its state were not checked; run `orchestrator recover`")
+	}
+	if !allowed.hasty {
+		k.Emit(event.Event{Kind: event.PhaseChanged, Stack: call.Stack, Phase: event.Saving})
+	}
+	if allowed.justEnded && call.Location.Hosted() && call.HasRescued() {
+		return k.settleUnderKeptLock(call, allowed)
+	}
+	locked := k.freeLock(call, allowed)
+	if call.HasRescued() {
+		if locked != nil {
+			return errors.Join(locked, k.stillRescued(call, "the state is locked"))
+		}
+		if err := k.pushRescued(call, allowed, false); err != nil {
+			return err
+		}
+	}
+	return errors.Join(locked, k.nameUnrecorded(call, allowed))
+}
+
+// HCP Terraform keeps the lock after a failed upload, so that nobody works from the stale state.
+// We watched that happen, so the lock is ours: upload first, and only then let go.
+func (k *Keeper) settleUnderKeptLock(call *journal.Call, allowed repairs) error {
+	id := call.Location.HostedLockID()
+	if err := k.pushRescued(call, allowed, true); err != nil {
+		return errors.Join(err, fmt.Errorf("the workspace stays locked to protect it; free it first with `%s`", UnlockCommand(call.Stack, id)))
+	}
+	err := k.retry(call, allowed, "unlock", func(ctx context.Context) error { return k.forceUnlock(ctx, call.Location, id) })
+	if err != nil {
+		return fmt.Errorf("the state is saved, but still locked (%w); run `%s`", err, UnlockCommand(call.Stack, id))
+	}
+	k.warnOf(call.Stack, call.MarkUnlocked())
+	return k.nameUnrecorded(call, allowed)
+}
+
+// retry repeats a step with backoff for as long as the keeper's patience lasts.
+func (k *Keeper) retry(call *journal.Call, allowed repairs, step string, attempt func(context.Context) error) error {
+	const attemptLimit = 5 * time.Minute
+	pace := backoff.NewExponentialBackOff()
+	pace.InitialInterval, pace.MaxInterval = 250*time.Millisecond, 2*time.Second
+	options := []backoff.RetryOption{
+		backoff.WithBackOff(pace), backoff.WithMaxElapsedTime(k.Patience),
+		backoff.WithNotify(func(err error, _ time.Duration) {
+			text := fmt.Sprintf("retrying the %s: %s", step, firstLine(err))
+			k.Emit(event.Event{Kind: event.PhaseChanged, Stack: call.Stack, Phase: event.Saving, Text: text})
+		}),
+	}
+	if allowed.hasty || k.Patience <= 0 {
+		options = append(options, backoff.WithMaxTries(1))
+	}
+	_, err := backoff.Retry(k.Abandon, func() (struct{}, error) {
+		ctx, cancel := context.WithTimeout(k.Abandon, attemptLimit)
+		defer cancel()
+		return struct{}{}, attempt(ctx)
+	}, options...)
+	return err
+}

@@ -1,0 +1,157 @@
+package recovery
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/atomicfile"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/event"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/journal"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/state"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/terraform"
+)
+
+// ImportsFile holds import blocks for a call's unrecorded resources.
+const ImportsFile = "imports.tf"
+
+func (k *Keeper) nameUnrecorded(call *journal.Call, allowed repairs) error {
+	if !call.End.Unsure || call.Named {
+		return nil
+	}
+	before, err := call.Before()
+	if err == nil {
+		err = k.restoreTorn(call, before, allowed)
+	}
+	if err != nil {
+		return err
+	}
+	made := creations(call.Events, call.End.FailuresCount)
+	if len(made) == 0 {
+		return k.name(call, nil)
+	}
+	var current *state.State
+	err = k.retry(call, allowed, "read of the state", func(ctx context.Context) (err error) {
+		current, err = k.Read(ctx, call.Location, nil)
+		return err
+	})
+	if err != nil {
+		return fmt.Errorf("cannot tell whether these resources are in the state (%s); run `orchestrator recover` when the backend is back\n%s",
+			firstLine(err), List(made))
+	}
+	earlier, stored := before.Objects(), current.Objects()
+	return k.name(call, slices.DeleteFunc(made, func(resource journal.Unrecorded) bool {
+		object, found := stored[resource.Address]
+		if found && resource.ID != "" && object.Attribute(resource.IDKey) == resource.ID {
+			return true
+		}
+		// The address alone is not enough: it may still hold the object that was being replaced.
+		return found && state.Digest(object.Attributes) != state.Digest(earlier[resource.Address].Attributes) &&
+			(resource.ID == "" || k.Masker.Mask(object.Attribute(resource.IDKey)) == resource.ID)
+	}))
+}
+
+// name records, and shows, the call's unrecorded resources.
+func (k *Keeper) name(call *journal.Call, resources []journal.Unrecorded) error {
+	if len(resources) > 0 {
+		k.warnOf(call.Stack, atomicfile.Write(call.File(ImportsFile), importBlocks(resources), atomicfile.Private))
+		k.notify(call.Stack, event.Warning, "%s", describeUnrecorded(k.Home, call, resources))
+	}
+	return call.Name(resources)
+}
+
+// Remind shows again the unrecorded resources of a state, and returns what it showed.
+func (k *Keeper) Remind(target Target) []string {
+	var texts []string
+	for _, call := range k.pendingAt(target.Location) {
+		if len(call.Unrecorded) > 0 {
+			texts = append(texts, describeUnrecorded(k.Home, call, call.Unrecorded))
+			k.notify(call.Stack, event.Warning, "%s", texts[len(texts)-1])
+		}
+	}
+	return texts
+}
+
+// List writes a line for each resource.
+func List(resources []journal.Unrecorded) string {
+	lines := make([]string, len(resources))
+	for i, resource := range resources {
+		switch {
+		case resource.InFlight:
+			lines[i] = fmt.Sprintf("  %s (was being created and may exist; id unknown)", resource.Address)
+		case resource.ID == "":
+			lines[i] = fmt.Sprintf("  %s (created; id unknown)", resource.Address)
+		default:
+			lines[i] = fmt.Sprintf("  %s (created; %s=%s)", resource.Address, resource.IDKey, resource.ID)
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+func importBlocks(resources []journal.Unrecorded) []byte {
+	text := []byte("# Check each id: some providers import by another value than the one that they report.\n")
+	for _, resource := range resources {
+		block := fmt.Sprintf("import {\n  to = %s\n  id = %s\n}", resource.Address, state.Quote(cmp.Or(resource.ID, "FIND THE ID")))
+		if resource.ID == "" {
+			block = "# " + strings.ReplaceAll(block, "\n", "\n# ")
+		}
+		text = fmt.Appendf(text, "\n%s\n", block)
+	}
+	return text
+}
+
+// creations lists the resources whose creation began. One that failed is left out unless failures
+// count: a Terraform that lives on records whatever its provider says is left of it.
+func creations(events []journal.ResourceEvent, failuresCount bool) []journal.Unrecorded {
+	made := map[string]journal.Unrecorded{}
+	for _, e := range events {
+		switch {
+		case e.Action != "create" && e.Action != "replace":
+		case e.Type == terraform.ApplyComplete:
+			made[e.Address] = journal.Unrecorded{Address: e.Address, IDKey: e.IDKey, ID: e.ID}
+		case e.Type == terraform.ApplyErrored && !failuresCount:
+			delete(made, e.Address)
+		default:
+			made[e.Address] = journal.Unrecorded{Address: e.Address, InFlight: true}
+		}
+	}
+	return slices.SortedFunc(maps.Values(made), byAddress)
+}
+
+func anyInFlight(events []journal.ResourceEvent) bool {
+	return slices.ContainsFunc(creations(events, false), func(resource journal.Unrecorded) bool { return resource.InFlight })
+}
+
+// onlyIn lists the objects of one state that the other lacks.
+func onlyIn(one, other *state.State) []journal.Unrecorded {
+	var resources []journal.Unrecorded
+	others := other.Objects()
+	for address, object := range one.Objects() {
+		if twin, found := others[address]; !found || twin.Attribute("id") != object.Attribute("id") {
+			resources = append(resources, journal.Unrecorded{Address: address, IDKey: "id", ID: object.Attribute("id")})
+		}
+	}
+	slices.SortFunc(resources, byAddress)
+	return resources
+}
+
+func byAddress(a, b journal.Unrecorded) int { return strings.Compare(a.Address, b.Address) }
+
+// Resolve drops the unrecorded resources of a state for which done returns true.
+func (k *Keeper) Resolve(target Target, done func(journal.Unrecorded) bool) error {
+	for _, call := range k.pendingAt(target.Location) {
+		left := slices.DeleteFunc(slices.Clone(call.Unrecorded), done)
+		if len(left) == len(call.Unrecorded) {
+			continue
+		}
+		k.warnOf(call.Stack, atomicfile.Write(call.File(ImportsFile), importBlocks(left), atomicfile.Private))
+		if err := call.Name(left); err != nil {
+			return err
+		}
+		k.closeIfResolved(call)
+	}
+	return nil
+}

@@ -1,0 +1,167 @@
+package terraform
+
+import (
+	"context"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/terraform-exec/tfexec"
+	tfjson "github.com/hashicorp/terraform-json"
+
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/state"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/tfargs"
+)
+
+// InitOptions are the choices of an init.
+type InitOptions struct {
+	Reconfigure, Upgrade bool
+}
+
+// Options are the choices of a plan and of the apply that follows it.
+type Options struct {
+	Destroy, RefreshOnly, NoRefresh, NoLock bool
+	// VarFile is a private file: values on a command line would show in the process list.
+	VarFile     string
+	Parallelism int
+	LockTimeout time.Duration
+	// PlanArgs and ApplyArgs are the user's own options for each step.
+	PlanArgs, ApplyArgs []string
+}
+
+// shared are the options that terraform-exec takes for a plan and for an apply.
+type shared interface {
+	tfexec.PlanOption
+	tfexec.ApplyOption
+}
+
+func (o Options) execution() []shared {
+	options := []shared{tfexec.Lock(!o.NoLock), tfexec.LockTimeout(o.LockTimeout.String())}
+	if o.Parallelism > 0 {
+		options = append(options, tfexec.Parallelism(o.Parallelism))
+	}
+	if o.VarFile != "" {
+		options = append(options, tfexec.VarFile(o.VarFile))
+	}
+	return options
+}
+
+func (o Options) planning() []shared {
+	return append(o.execution(), tfexec.Destroy(o.Destroy), tfexec.RefreshOnly(o.RefreshOnly), tfexec.Refresh(!o.NoRefresh))
+}
+
+// Init initializes the working folder. It never migrates state.
+func (w *Workdir) Init(ctx context.Context, call Call, o InitOptions) Result {
+	return w.stream(ctx, call, func(ctx context.Context, tf *tfexec.Terraform) error {
+		return tf.Init(ctx, tfexec.Reconfigure(o.Reconfigure), tfexec.Upgrade(o.Upgrade))
+	})
+}
+
+// Plan plans, to planFile if one is named.
+func (w *Workdir) Plan(ctx context.Context, call Call, planFile string, o Options) Result {
+	options := []tfexec.PlanOption{tfexec.Out(planFile)}
+	for _, option := range o.planning() {
+		options = append(options, option)
+	}
+	return w.stream(ctx, call.with("TF_CLI_ARGS_plan", o.PlanArgs), func(ctx context.Context, tf *tfexec.Terraform) error {
+		_, err := tf.PlanJSON(ctx, io.Discard, options...)
+		return err
+	})
+}
+
+// Apply applies exactly planFile. Without one, it plans and applies in one step.
+func (w *Workdir) Apply(ctx context.Context, call Call, planFile string, o Options) Result {
+	chosen, args := o.execution(), o.ApplyArgs
+	if planFile == "" {
+		chosen, args = o.planning(), slices.Concat(o.PlanArgs, o.ApplyArgs)
+	}
+	options := []tfexec.ApplyOption{tfexec.DirOrPlan(planFile)}
+	for _, option := range chosen {
+		options = append(options, option)
+	}
+	return w.stream(ctx, call.with("TF_CLI_ARGS_apply", args), func(ctx context.Context, tf *tfexec.Terraform) error {
+		return tf.ApplyJSON(ctx, io.Discard, options...)
+	})
+}
+
+func (c Call) with(variable string, args []string) Call {
+	if len(args) > 0 {
+		c.Environ = append(slices.Clip(c.Environ), variable+"="+tfargs.Join(args))
+	}
+	return c
+}
+
+// Import records an existing object in the state.
+func (w *Workdir) Import(ctx context.Context, call Call, address, id string, o Options) Result {
+	options := []tfexec.ImportOption{tfexec.LockTimeout(o.LockTimeout.String())}
+	if o.VarFile != "" {
+		options = append(options, tfexec.VarFile(o.VarFile))
+	}
+	return w.stream(ctx, call, func(ctx context.Context, tf *tfexec.Terraform) error {
+		return tf.Import(ctx, address, id, options...)
+	})
+}
+
+// Push stores a state file, if it follows the backend's. With held, the caller has the lock already.
+func (w *Workdir) Push(ctx context.Context, call Call, file string, held bool) Result {
+	return w.stream(ctx, call.with("TF_CLI_ARGS", []string{"-no-color"}), func(ctx context.Context, tf *tfexec.Terraform) error {
+		return tf.StatePush(ctx, file, tfexec.Lock(!held))
+	})
+}
+
+// ProbeLock takes and frees the lock and changes nothing. If it is held, the error says by whom.
+func (w *Workdir) ProbeLock(ctx context.Context, call Call) Result {
+	return w.stream(ctx, call, func(ctx context.Context, tf *tfexec.Terraform) error {
+		return tf.Untaint(ctx, "terraform_data.no_such_resource_lock_probe", tfexec.AllowMissing(true), tfexec.Lock(true))
+	})
+}
+
+// ForceUnlock frees a lock. Not every backend checks the ID.
+func (w *Workdir) ForceUnlock(ctx context.Context, id string) error {
+	return w.stream(ctx, Call{}, func(ctx context.Context, tf *tfexec.Terraform) error {
+		return tf.ForceUnlock(ctx, id)
+	}).Err()
+}
+
+// NewWorkspace creates a workspace.
+func (w *Workdir) NewWorkspace(ctx context.Context, name string) error {
+	return w.stream(ctx, Call{}, func(ctx context.Context, tf *tfexec.Terraform) error {
+		return tf.WorkspaceNew(ctx, name)
+	}).Err()
+}
+
+// Workspaces lists the backend's workspaces.
+func (w *Workdir) Workspaces(ctx context.Context) (names []string, err error) {
+	err = w.query(ctx, func(ctx context.Context, tf *tfexec.Terraform) (err error) {
+		names, _, err = tf.WorkspaceList(ctx)
+		return err
+	})
+	return names, err
+}
+
+// Show decodes a saved plan.
+func (w *Workdir) Show(ctx context.Context, planFile string) (plan *tfjson.Plan, err error) {
+	err = w.query(ctx, func(ctx context.Context, tf *tfexec.Terraform) (err error) {
+		plan, err = tf.ShowPlanFile(ctx, planFile, tfexec.JSONNumber(true))
+		return err
+	})
+	return plan, err
+}
+
+// Pull reads the state. It takes no lock.
+func (w *Workdir) Pull(ctx context.Context) (*state.State, error) {
+	var text string
+	err := w.query(ctx, func(ctx context.Context, tf *tfexec.Terraform) (err error) {
+		text, err = tf.StatePull(ctx)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	// A warning, such as for a missing CLI configuration file, comes first on the same stream.
+	if start := strings.Index("\n"+text, "\n{"); start > 0 {
+		text = text[start:]
+	}
+	return state.Parse([]byte(text))
+}

@@ -1,0 +1,180 @@
+// Package terraform runs Terraform or OpenTofu through terraform-exec, always under the guard.
+package terraform
+
+import (
+	"bytes"
+	"context"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/terraform-exec/tfexec"
+
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/engine"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/guard"
+)
+
+// Runner is what all calls of one run share.
+type Runner struct {
+	Engine  engine.Engine
+	Environ []string
+	// Scratch is a private folder for the calls that need no journal.
+	Scratch string
+	// Kill is closed to kill every Terraform.
+	Kill <-chan struct{}
+	// KillAfter kills a Terraform that is still running this long after its interrupt. Zero never does.
+	KillAfter time.Duration
+}
+
+// Workdir runs commands in one working folder, one at a time.
+type Workdir struct {
+	Dir     string
+	runner  *Runner
+	environ []string
+	mutex   sync.Mutex
+	exec    *tfexec.Terraform
+}
+
+// Call says where one command is recorded and who hears its output. The zero value records nothing.
+type Call struct {
+	Folder  guard.Folder
+	Environ []string
+	// On must not block for long, though Terraform never waits for it.
+	On func(Message)
+}
+
+// In returns the working folder dir, with more environment variables.
+func (r *Runner) In(dir string, environ ...string) *Workdir {
+	return &Workdir{Dir: dir, runner: r, environ: slices.Concat(r.Environ, environ)}
+}
+
+// Beside returns another working folder with the same environment.
+func (w *Workdir) Beside(dir string) *Workdir {
+	return &Workdir{Dir: dir, runner: w.runner, environ: w.environ}
+}
+
+type command func(context.Context, *tfexec.Terraform) error
+
+// stream runs a command whose output goes to a file, so that it survives whatever happens to us.
+// When ctx ends Terraform is interrupted once, and still awaited.
+func (w *Workdir) stream(ctx context.Context, call Call, run command) Result {
+	return w.call(ctx, call, true, run)
+}
+
+// query runs a command that changes nothing and whose output terraform-exec parses.
+func (w *Workdir) query(ctx context.Context, run command) error {
+	var parsing error
+	result := w.call(ctx, Call{}, false, func(ctx context.Context, tf *tfexec.Terraform) error {
+		parsing = run(ctx, tf)
+		return parsing
+	})
+	if result.Succeeded() {
+		return parsing
+	}
+	return result.Err()
+}
+
+func (w *Workdir) call(ctx context.Context, call Call, spooled bool, run command) Result {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	if ctx.Err() != nil {
+		return NotStarted(context.Cause(ctx))
+	}
+	rescue := call.Folder != ""
+	if !rescue {
+		folder, err := os.MkdirTemp(w.runner.Scratch, "call-")
+		if err != nil {
+			return NotStarted(err)
+		}
+		defer func() { _ = os.RemoveAll(folder) }() // The next run empties the scratch folder.
+		call.Folder = guard.Folder(folder)
+	}
+	if err := w.prepare(call, spooled, rescue); err != nil {
+		return NotStarted(err)
+	}
+	file, err := os.Open(call.Folder.Output())
+	if err != nil {
+		return NotStarted(err)
+	}
+	defer func() { _ = file.Close() }()
+	return w.follow(ctx, call.Folder, newSpool(file, call.On), run)
+}
+
+func (w *Workdir) prepare(call Call, spooled, rescue bool) error {
+	if w.exec == nil {
+		self, err := executable()
+		if err != nil {
+			return err
+		}
+		if w.exec, err = tfexec.NewTerraform(w.Dir, self); err != nil {
+			return err
+		}
+	}
+	spec := guard.Spec{
+		Program: w.runner.Engine.Path, Version: string(w.runner.Engine.VersionJSON),
+		Folder: call.Folder, Spool: spooled, Rescue: rescue,
+	}
+	environ, err := spec.Environ(slices.Concat(w.environ, call.Environ))
+	if err == nil {
+		err = w.exec.SetEnv(environ)
+	}
+	if err != nil {
+		return err
+	}
+	return call.Folder.Prepare()
+}
+
+func (w *Workdir) follow(ctx context.Context, folder guard.Folder, output *spool, run command) Result {
+	var stderr bytes.Buffer
+	w.exec.SetStdout(nil) // The JSON commands leave their writer installed.
+	w.exec.SetStderr(&stderr)
+	over := make(chan struct{})
+	var result Result
+	go func() {
+		defer close(over)
+		// terraform-exec must not see the cancellation: it would kill after a minute, or not wait at all.
+		result.problem = run(context.WithoutCancel(ctx), w.exec)
+		result.Status = folder.Await()
+	}()
+	go w.runner.relay(ctx, folder, over)
+	ticker := time.NewTicker(guard.PollInterval)
+	defer ticker.Stop()
+	for running := true; running; output.drain() {
+		select {
+		case <-ticker.C:
+		case <-over:
+			running = false
+		}
+	}
+	output.flush()
+	result.Transcript = output.Transcript
+	for line := range bytes.Lines(stderr.Bytes()) {
+		result.add(parseMessage(line))
+	}
+	return result
+}
+
+// relay has its own goroutine, so that a flood of output cannot delay an interrupt.
+func (r *Runner) relay(ctx context.Context, folder guard.Folder, over <-chan struct{}) {
+	interrupt := ctx.Done()
+	var overdue <-chan time.Time
+	for {
+		select {
+		case <-over:
+			return
+		case <-interrupt:
+			folder.Ask(guard.Interrupt)
+			if interrupt = nil; r.KillAfter > 0 {
+				overdue = time.After(r.KillAfter)
+			}
+			continue
+		case <-overdue:
+		case <-r.Kill:
+		}
+		folder.Ask(guard.Kill)
+		return
+	}
+}
+
+var executable = sync.OnceValues(os.Executable)

@@ -1,0 +1,157 @@
+package terraform
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	tfjson "github.com/hashicorp/terraform-json"
+
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/guard"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/report"
+)
+
+// Bounds on what is kept in memory, however much Terraform prints.
+const (
+	longestLine = 512 << 20 // Room for a printed state.
+	keptErrors  = 50
+	keptLines   = 200
+	keptOfLine  = 4 << 10
+)
+
+// Transcript is what one call's output amounts to.
+type Transcript struct {
+	Errors []tfjson.Diagnostic
+	// Plain holds the last lines that were not JSON.
+	Plain []string
+	// Counts and Actions are what was planned.
+	Counts  report.Counts
+	Actions []report.Resource
+	// Moved holds the addresses that a move leaves.
+	Moved map[string]bool
+	// Planned and Applied say that the closing summary of that step was printed.
+	Planned, Applied bool
+	// FirstEvent is when Terraform first showed that it held the lock.
+	FirstEvent time.Time
+	// PrintedState is the state, if Terraform could neither upload it nor write it to a file.
+	PrintedState []byte
+}
+
+func (t *Transcript) add(m Message) {
+	switch m.Type {
+	case "":
+		if t.Plain = append(t.Plain, m.Text[:min(len(m.Text), keptOfLine)]); len(t.Plain) > keptLines {
+			t.Plain = t.Plain[1:]
+		}
+		t.addPlainSummary(m.Text)
+	case "diagnostic":
+		if m.Diagnostic != nil && m.Diagnostic.Severity == tfjson.DiagnosticSeverityError {
+			t.addError(*m.Diagnostic)
+		}
+	case "planned_change":
+		t.addChange(m)
+	case "change_summary":
+		if m.Changes.Operation == "plan" {
+			t.Planned = true
+			t.Counts.Add, t.Counts.Change, t.Counts.Destroy = m.Changes.Add, m.Changes.Change, m.Changes.Remove
+		} else {
+			t.Applied = true
+		}
+	}
+	if len(m.State) > 0 {
+		t.PrintedState = m.State
+	}
+	if t.FirstEvent.IsZero() && (m.Hook.Resource.Address != "" || m.Change.Resource.Address != "" || m.Changes.Operation != "") {
+		t.FirstEvent = m.Time
+	}
+}
+
+// A remote run prints text even when asked for JSON.
+func (t *Transcript) addPlainSummary(line string) {
+	var counts report.Counts
+	if _, err := fmt.Sscanf(line, "Plan: %d to add, %d to change, %d to destroy", &counts.Add, &counts.Change, &counts.Destroy); err == nil {
+		t.Planned, t.Counts = true, counts
+	}
+}
+
+// The last error is always kept: a failed upload or unlock comes after all others.
+func (t *Transcript) addError(diagnostic tfjson.Diagnostic) {
+	if t.Errors = append(t.Errors, diagnostic); len(t.Errors) > keptErrors {
+		t.Errors = slices.Delete(t.Errors, keptErrors/2, keptErrors/2+1)
+	}
+}
+
+func (t *Transcript) addChange(m Message) {
+	action := m.Change.Action
+	switch action {
+	case "replace":
+		t.Counts.Replace++
+	case "remove":
+		action = "forget"
+	}
+	t.Actions = append(t.Actions, report.Resource{Address: m.Change.Resource.Address, Action: action})
+	if previous := m.Change.Previous.Address; previous != "" {
+		if t.Moved == nil {
+			t.Moved = map[string]bool{}
+		}
+		t.Moved[previous] = true
+	}
+}
+
+// spool reads a growing output file, and hands on whole lines.
+type spool struct {
+	Transcript
+	reader  *bufio.Reader
+	partial []byte
+	on      func(Message)
+}
+
+func newSpool(file io.Reader, on func(Message)) *spool {
+	return &spool{reader: bufio.NewReaderSize(file, 64<<10), on: on}
+}
+
+func (s *spool) drain() {
+	for {
+		chunk, err := s.reader.ReadSlice('\n')
+		s.partial = append(s.partial, chunk...)
+		if err == nil || len(s.partial) > longestLine {
+			s.flush()
+		} else if !errors.Is(err, bufio.ErrBufferFull) {
+			return
+		}
+	}
+}
+
+func (s *spool) flush() {
+	if len(s.partial) == 0 {
+		return
+	}
+	message := parseMessage(s.partial)
+	s.partial = s.partial[:0]
+	// A torn message could be half of a printed state, so its text is not passed on.
+	if message.Type == "" && strings.HasPrefix(message.Text, `{"@`) {
+		return
+	}
+	s.add(message)
+	if s.on != nil {
+		s.on(message)
+	}
+}
+
+// Replay reads the output of a call that an earlier run started, once that call is over.
+func Replay(folder guard.Folder, on func(Message)) Result {
+	result := Result{Status: folder.Await()}
+	if file, err := os.Open(folder.Output()); err == nil {
+		output := newSpool(file, on)
+		output.drain()
+		output.flush()
+		result.Transcript = output.Transcript
+		_ = file.Close()
+	}
+	return result
+}
