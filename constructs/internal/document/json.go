@@ -3,6 +3,10 @@ package document
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
+	"unicode"
+	"unicode/utf16"
+	"unicode/utf8"
 
 	"github.com/cdktforchestrator/cdktf-orchestrator/constructs/internal/expr"
 )
@@ -25,7 +29,27 @@ func encode(value any) ([]byte, error) {
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
 	err := encoder.Encode(value)
-	return out.Bytes(), err
+	return escapePrefixes(out.Bytes()), err
+}
+
+// escapePrefixes writes as \u escapes the characters that Unicode joins to the next one. HCL scans JSON by
+// grapheme, so it would overlook a quote or a backslash after one.
+func escapePrefixes(data []byte) []byte {
+	isPrefix := func(r rune) bool {
+		return r >= 0x600 && (unicode.Is(unicode.Cf, r) || r == 0xd4e || 0x11000 <= r && r <= 0x11fff)
+	}
+	var escaped []byte
+	for {
+		i := bytes.IndexFunc(data, isPrefix)
+		if i < 0 {
+			return append(escaped, data...)
+		}
+		r, size := utf8.DecodeRune(data[i:])
+		escaped, data = append(escaped, data[:i]...), data[i+size:]
+		for _, unit := range utf16.AppendRune(nil, r) {
+			escaped = fmt.Appendf(escaped, `\u%04x`, unit)
+		}
+	}
 }
 
 func (b *body) json() map[string]any {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -126,7 +127,8 @@ func IsName(name string) bool {
 	for i, c := range []byte(name) {
 		switch {
 		case c >= 0x80:
-			return hclsyntax.ValidIdentifier(name) // Slow, so kept for the rare name that needs Unicode's tables.
+			// This is slow, so it is kept for the rare name that needs Unicode's tables. It overlooks a byte order mark.
+			return hclsyntax.ValidIdentifier(name) && !strings.HasPrefix(name, "\ufeff")
 		case c == '_', 'a' <= c && c <= 'z', 'A' <= c && c <= 'Z':
 		case i == 0, c != '-' && (c < '0' || c > '9'):
 			return false
