@@ -104,23 +104,6 @@ func (l *life) mayApplyDirectly() (bool, error) {
 	return err == nil && l.current.Empty(), err
 }
 
-// seedDatabase gives a new pg stack an empty state, so that it does not lock out its siblings for its whole apply.
-func (l *life) seedDatabase() error {
-	if _, found := l.entry(l.key); found {
-		return nil
-	}
-	if err := l.read(l.ctx); err != nil || l.current.Lineage != "" {
-		return err
-	}
-	for l.ctx.Err() == nil {
-		err := l.Keeper.Replace(l.ctx, l.Target, l.current, &state.State{})
-		if err == nil || !terraform.WorkspaceCreation.In(err.Error()) {
-			break // It only helps the others, and the plan reports any real trouble.
-		}
-	}
-	return nil
-}
-
 // apply applies the plan, or without one plans and applies in one step.
 func (l *life) apply(made *plan) error {
 	options, err := l.options()

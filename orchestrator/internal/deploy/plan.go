@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/event"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/journal"
@@ -193,25 +192,6 @@ func (l *life) call(kind journal.Kind, backup string, on func(terraform.Message)
 		return l.callSharingDatabase(request)
 	}
 	return l.Keeper.Run(request)
-}
-
-// A pg stack that has no state yet locks its whole database, and every other stack passes through
-// that lock on the way to its own. Meeting it is no conflict over this stack's state, so we wait.
-func (l *life) callSharingDatabase(request recovery.Request) recovery.Outcome {
-	const patience, pause = 10 * time.Minute, 200 * time.Millisecond
-	on := request.On
-	request.On = func(message terraform.Message) {
-		if !terraform.WorkspaceCreation.In(message.Text) {
-			on(message)
-		}
-	}
-	for deadline := time.Now().Add(patience); ; time.Sleep(pause) {
-		outcome := l.Keeper.Run(request)
-		if !outcome.Has(terraform.WorkspaceCreation) || l.ctx.Err() != nil || time.Now().After(deadline) {
-			return outcome
-		}
-		l.phase(event.Waiting, "for a new stack that locks the whole database")
-	}
 }
 
 func (s *Session) allowsVanished(stack string) bool { return slices.Contains(s.AllowVanished, stack) }
