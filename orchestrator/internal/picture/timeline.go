@@ -65,8 +65,9 @@ func newTimeline(r *report.Report, stacks map[string]*stackView) timeline {
 		t.Bars = append(t.Bars, bar{stacks[name], percent(stack.Started.Sub(first)), percent(end(stack).Sub(stack.Started))})
 	}
 	step := tickStep(span)
-	for i := range span/step + 1 {
-		t.Ticks = append(t.Ticks, tick{display.Duration(i * step), percent(i * step)})
+	for i := range int(span/step) + 1 {
+		at := time.Duration(i) * step
+		t.Ticks = append(t.Ticks, tick{display.Duration(at), percent(at)})
 	}
 	return t
 }
@@ -74,8 +75,8 @@ func newTimeline(r *report.Report, stacks map[string]*stackView) timeline {
 // tickStep returns a round interval that cuts span into a few parts.
 func tickStep(span time.Duration) time.Duration {
 	const maxTicks = 8
-	for _, tenths := range []time.Duration{1, 2, 5, 10, 20, 50, 100, 300, 600, 1200, 3000, 6000, 18000} {
-		if step := tenths * time.Second / 10; span/step < maxTicks {
+	for _, tenths := range []int{1, 2, 5, 10, 20, 50, 100, 300, 600, 1200, 3000, 6000, 18000} {
+		if step := time.Duration(tenths) * time.Second / 10; span/step < maxTicks {
 			return step
 		}
 	}

@@ -49,6 +49,9 @@ type View struct {
 	prompt *prompt
 	// screen draws nothing unless the view is live.
 	screen *screen
+	// givenUp is closed by giveUp, when an impatient Close has returned.
+	givenUp chan struct{}
+	giveUp  func()
 
 	mu     sync.Mutex
 	format format
@@ -61,7 +64,8 @@ type streams struct {
 
 // New returns the view that suits the options and the streams.
 func New(o Options) *View {
-	v := &View{streams: streams{progress: &outlet{writer: o.Stderr, gap: textGap}}, screen: &screen{}}
+	v := &View{streams: streams{progress: &outlet{writer: o.Stderr, gap: textGap}}, screen: &screen{}, givenUp: make(chan struct{})}
+	v.giveUp = sync.OnceFunc(func() { close(v.givenUp) })
 	v.results = v.progress
 	if !sameFile(o.Stdout, o.Stderr) {
 		v.results = &outlet{writer: o.Stdout, gap: textGap}
@@ -107,22 +111,31 @@ func (v *View) Summary(r *report.Report) {
 	v.show(func() { v.format.summary(r) })
 }
 
-// Close waits until everything is written. Unless patient, it gives up on a stalled stream.
-// It may be called again, so an impatient call can overtake a patient one.
+// Flush ends one run among several: what the view holds back until the end is queued now.
+func (v *View) Flush() { v.show(v.format.flush) }
+
+// Close waits until everything is written. Unless patient, it gives up on a
+// stalled stream, and then so do any patient calls that are still waiting.
 func (v *View) Close(patient bool) {
-	v.show(v.format.flush)
+	v.Flush()
 	var streams sync.WaitGroup
 	for _, out := range []*outlet{v.progress, v.results} {
 		written := out.mark()
 		streams.Go(func() {
-			if patient {
-				<-written
+			if !patient {
+				out.await(written, stallPatience)
 				return
 			}
-			out.await(written, stallPatience)
+			select {
+			case <-written:
+			case <-v.givenUp:
+			}
 		})
 	}
 	streams.Wait()
+	if !patient {
+		v.giveUp()
+	}
 }
 
 // show calls the format, whose panic would otherwise end a run in the middle of an apply.

@@ -167,7 +167,10 @@ func TestStalledStderrHoldsBackNeitherResultsNorClose(t *testing.T) {
 	v := New(Options{Stdout: &stdout, Stderr: stalled})
 	v.Emit(output("web", "stuck"))
 	v.Print("result")
+	var patient sync.WaitGroup
+	patient.Go(func() { v.Close(true) })
 	v.Close(false)
+	patient.Wait()
 	wantText(t, stdout.String(), "result\n")
 }
 
