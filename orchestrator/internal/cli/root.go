@@ -55,6 +55,7 @@ func newRoot() *cobra.Command {
 	})
 	addGlobalFlags(root.PersistentFlags())
 	root.AddCommand(
+		newInit(),
 		newSynth(),
 		newList(),
 		newPlan(),

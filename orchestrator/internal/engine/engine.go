@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -83,10 +84,12 @@ var errNotAllowed = errors.New("outside the version in cdktf.json")
 
 func probe(ctx context.Context, name string, allowed version.Constraints) (Engine, error) {
 	path, err := exec.LookPath(name)
-	if err == nil {
-		path, err = filepath.Abs(path)
+	if missing, ok := errors.AsType[*fs.PathError](err); ok {
+		return Engine{}, fmt.Errorf("%s: %w", name, missing.Err)
+	} else if err != nil {
+		return Engine{}, fmt.Errorf("%s: %w", name, errors.Unwrap(err))
 	}
-	if err != nil {
+	if path, err = filepath.Abs(path); err != nil {
 		return Engine{}, err
 	}
 	cmd := exec.CommandContext(ctx, path, "version", "-json")

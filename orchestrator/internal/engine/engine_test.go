@@ -121,7 +121,7 @@ func TestTheOrderOfSources(t *testing.T) {
 		{constraint: ">= 1.9", want: "tofu"},
 		{variable: "mine", constraint: ">= 1.9", want: "mine"},
 		{flag: bin + "/tofu", variable: "mine", want: "tofu"},
-		{variable: "missing", refusal: `"missing": executable file not found`},
+		{variable: "missing", refusal: "missing: executable file not found"},
 		{flag: "other", refusal: "is not Terraform"},
 		{flag: "terraform", constraint: ">= 1.9", refusal: "is 1.5.7, outside the version in cdktf.json (>= 1.9)"},
 		{constraint: ">= 2", refusal: "tofu is 1.11.5, outside the version in cdktf.json (>= 2), and downloading Terraform failed"},

@@ -29,6 +29,9 @@ var (
 	ignoreFile string
 )
 
+// Help returns the new project's cheat sheet.
+func Help() string { return helpFile }
+
 // Create writes a project into dir, which may exist and hold other files. It overwrites nothing, and
 // leaves nothing behind if it fails.
 func Create(ctx context.Context, dir string, library Library) error {

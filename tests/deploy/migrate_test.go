@@ -1,0 +1,55 @@
+//go:build unix
+
+package deploy
+
+import (
+	"bytes"
+	"testing"
+
+	"github.com/cdktforchestrator/cdktf-orchestrator/tests/internal/harness"
+)
+
+func TestAChangedBackendNeedsMigrateState(t *testing.T) {
+	t.Parallel()
+	for name, removed := range map[string]string{"as left": "nothing", "output folder deleted": "cdktf.out"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := harness.New(t)
+			p.Write(stack{Name: "a"})
+			p.Deploy().ExpectExit(0)
+			id := p.State("a").ID("main")
+
+			backend := p.UseHTTPBackend()
+			p.Write(stack{Name: "a"})
+			p.Remove(removed)
+			p.Deploy().ExpectExit(1).ExpectOutput("--migrate-state")
+			if backend.Raw("a") != nil {
+				t.Fatal("the refused deploy wrote to the new backend")
+			}
+			p.Deploy("--migrate-state").ExpectExit(0).ExpectStatuses("a=unchanged")
+			p.Deploy().ExpectExit(0).ExpectStatuses("a=unchanged")
+			backend.ExpectUnlocked()
+			if got := backend.State("a").ID("main"); got != id {
+				t.Errorf("the new backend holds %q, want %q", got, id)
+			}
+		})
+	}
+}
+
+func TestMigrationNeverOverwritesAPopulatedDestination(t *testing.T) {
+	t.Parallel()
+	p := harness.New(t)
+	p.Write(stack{Name: "a"}, stack{Name: "other"})
+	p.Deploy().ExpectExit(0)
+	ours, theirs := p.ReadFile("terraform.a.tfstate"), []byte(p.ReadFile("terraform.other.tfstate"))
+
+	backend := p.UseHTTPBackend()
+	backend.SetRaw("a", theirs)
+	p.Write(stack{Name: "a"}, stack{Name: "other"})
+	p.Deploy("a", "--migrate-state").ExpectExit(1).ExpectOutput("already holds another state")
+	// The attempt must not have switched the stack to the other state either.
+	p.Destroy("a").ExpectExit(1)
+	if !bytes.Equal(backend.Raw("a"), theirs) || p.ReadFile("terraform.a.tfstate") != ours {
+		t.Error("a state changed")
+	}
+}
