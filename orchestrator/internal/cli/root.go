@@ -42,9 +42,11 @@ func newRoot() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "orchestrator",
 		Short: "Deploy the stacks of a CDKTF app in order, and always save and unlock their state",
-		Long: "orchestrator runs the app of the cdktf.json in this folder, and takes its stacks through Terraform or OpenTofu in dependency order.\n" +
-			"Any flag can also be set in the environment: --auto-approve is CDKTF_AUTO_APPROVE.",
+		Long: "orchestrator runs the app of the cdktf.json in this folder, and takes its stacks\n" +
+			"through Terraform or OpenTofu in dependency order.\n\n" +
+			"Any flag can be set in the environment: --auto-approve is CDKTF_AUTO_APPROVE.",
 		Example:           "  orchestrator plan\n  orchestrator deploy '*'",
+		Version:           version(),
 		SilenceUsage:      true,
 		SilenceErrors:     true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return flagsFromEnvironment(cmd.Flags()) },
@@ -58,8 +60,10 @@ func newRoot() *cobra.Command {
 		newInit(),
 		newSynth(),
 		newList(),
+		newGraph(),
 		newPlan(),
 		newDeploy(),
+		newWatch(),
 		newDestroy(),
 		newOutput(),
 		newStatus(),
@@ -69,5 +73,7 @@ func newRoot() *cobra.Command {
 		newPrune(),
 		newForget(),
 	)
+	completeStacks(root)
+	arrangeHelp(root)
 	return root
 }
