@@ -33,10 +33,6 @@ func (n *node) setContext(key string, value any) {
 		return
 	}
 	data, err := json.Marshal(value)
-	var plain any
-	if err == nil {
-		err = json.Unmarshal(data, &plain)
-	}
 	if err != nil {
 		n.fail("context %q: %v", key, err)
 		return
@@ -45,9 +41,7 @@ func (n *node) setContext(key string, value any) {
 		n.context = map[string][]byte{}
 	}
 	n.context[key] = data
-	if plain != nil && !n.app.closed {
-		n.check(n.setTreeContext(key, plain))
-	}
+	n.check(n.shareContext(key))
 }
 
 func (a *App) loadContext(defaults map[string]any) {

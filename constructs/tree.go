@@ -2,6 +2,7 @@ package constructs
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -12,8 +13,9 @@ import (
 	"github.com/aws/jsii-runtime-go"
 )
 
-// This is the only file that calls jsii. Each call is a round trip to Node.js, so a construct costs one, and
-// the tree is read back only if a caller has had the chance to change it.
+// This is the only file that calls jsii. Each call is a round trip to Node.js that costs more than all the rest
+// of a construct. So the tree holds the app and its stacks until a caller asks for a construct. Only from then
+// on does it hold everything, and only then is it read back.
 
 // nodeJS is jsii's one Node.js process. It does not lock its own pipe.
 var nodeJS struct {
@@ -33,10 +35,13 @@ type upstreamNode interface {
 // returns. Synth honours the dependencies and validations that are added to it.
 // Construct panics if the construct could not be made, for example without Node.js.
 func (n *node) Construct() tree.Construct {
+	if !n.app.treeExposed && !n.app.closed {
+		n.app.treeExposed = true
+		n.app.walk(func(n *node) { n.check(n.plant()) })
+	}
 	if n.construct == nil || n.app.closed {
 		panic(fmt.Errorf("%s has no construct: %w", n, cmp.Or(n.app.err(), errSynthesized)))
 	}
-	n.app.treeExposed = true
 	return n.construct
 }
 
@@ -77,16 +82,23 @@ func (a *App) closeTree() error {
 	})
 }
 
+// plant gives n its twin, if it needs one yet.
 func (n *node) plant() error {
-	if n.parent.construct == nil {
-		return nil // The reason is already reported.
+	if n.construct != nil || n.parent == nil || n.parent.construct == nil || n.parent.stack != nil && !n.app.treeExposed {
+		return nil
 	}
-	return callTree(func() { n.construct = tree.NewConstruct(n.parent.construct, &n.id) })
+	err := callTree(func() { n.construct = tree.NewConstruct(n.parent.construct, &n.id) })
+	for key := range n.context {
+		err = errors.Join(err, n.shareContext(key))
+	}
+	return err
 }
 
-func (n *node) setTreeContext(key string, value any) error {
-	if n.construct == nil {
-		return nil
+// shareContext copies one of n's context values to its twin.
+func (n *node) shareContext(key string) error {
+	var value any
+	if err := json.Unmarshal(n.context[key], &value); err != nil || value == nil || n.construct == nil || n.app.closed {
+		return err
 	}
 	return callTree(func() { n.construct.Node().SetContext(&key, value) })
 }

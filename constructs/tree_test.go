@@ -20,11 +20,16 @@ import (
 
 func TestUpstreamTreeMirrorsOursAndIsHonoured(t *testing.T) {
 	app := constructstest.Synth(t, func(app *constructs.App) {
-		app.SetContext("region", "north")
 		a, b := app.Stack("a"), app.Stack("b")
-		far, near, user := data(a, "far", 1), data(b, "near", 1), data(b.Group("g/h"), "Default", 2)
+		group := b.Group("g/h")
+		group.SetContext("region", "north")
+		far, user := data(a, "far", 1), data(group, "Default", 2)
 		data(b, "dropped", 3)
 		twin := user.Construct().Node()
+		near := data(b, "near", 1)
+		if count := len(*twin.Root().Node().FindAll(tree.ConstructOrder_PREORDER)); count != 8 {
+			t.Errorf("the upstream tree has %d constructs, want all 8", count)
+		}
 		if path, region := *twin.Path(), twin.TryGetContext(jsii.String("region")); path != user.Path() || region != "north" {
 			t.Errorf("the upstream construct has path %q and region %v", path, region)
 		}
