@@ -90,8 +90,9 @@ linters:
             - github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/event
             - github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/graph
             - github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/report
+            - github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/stackconfig
           deny:
             - pkg: github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal
-              desc: a view sees only events, reports and the graph
+              desc: a view sees only events, reports, the graph and what stacks declare
   exclusions:
     presets: [std-error-handling]

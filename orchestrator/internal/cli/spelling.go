@@ -24,7 +24,7 @@ func fromCamelCase(_ *pflag.FlagSet, name string) pflag.NormalizedName {
 	return pflag.NormalizedName(dashed.String())
 }
 
-// respell turns `--switch false` and `--no-switch` into `--switch=false`.
+// respell turns `--switch false` and `--no-switch` into `--switch=false`, and `--var a=1 b=2` into two flags.
 func respell(root *cobra.Command, args []string) []string {
 	cmd, _, err := root.Find(args)
 	if err != nil {
@@ -46,11 +46,32 @@ func respell(root *cobra.Command, args []string) []string {
 			i++
 		case isFlag && isNegation && cmd.Flag(name) == nil && isSwitch(negated):
 			respelled = append(respelled, "--"+negated+"=false")
+		case isFlag:
+			respelled = append(respelled, args[i])
+			name, _, hasValue := strings.Cut(name, "=")
+			if flag := cmd.Flag(name); flag != nil && flag.NoOptDefVal == "" {
+				if !hasValue && i+1 < len(args) {
+					i++
+					respelled = append(respelled, args[i])
+				}
+				for ; i+1 < len(args) && isAnotherValue(flag.Name, args[i+1]); i++ {
+					respelled = append(respelled, "--"+name, args[i+1])
+				}
+			}
 		default:
 			respelled = append(respelled, args[i])
 		}
 	}
 	return respelled
+}
+
+// isAnotherValue tells a list's next item from a stack's name, which yargs would swallow too.
+func isAnotherValue(flag, word string) bool {
+	if strings.HasPrefix(word, "-") {
+		return false
+	}
+	return flag == "var" && strings.Contains(word, "=") ||
+		flag == "var-file" && (strings.HasSuffix(word, ".tfvars") || strings.HasSuffix(word, ".json"))
 }
 
 // flagsFromEnvironment gives each flag that the command line left out the value of CDKTF_<FLAG>.

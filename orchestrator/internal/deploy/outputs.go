@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/event"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/graph"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/report"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/state"
@@ -32,8 +33,11 @@ func (s *Session) ReadOutputs(ctx context.Context) (map[string]Outputs, error) {
 		return nil, err
 	}
 	outputs, err := s.OutputsOf(ctx, g.Names())
-	for name := range outputs {
+	for _, name := range slices.Sorted(maps.Keys(outputs)) {
 		s.Report.Stacks[name] = report.Stack{Status: report.Unchanged}
+		if st := s.stacks[name]; len(outputs[name].Values) == 0 && len(st.Config.Outputs) > 0 {
+			s.notify(name, event.Warning, "its state (%s) holds no outputs; has it been deployed?", st.Location.Where)
+		}
 	}
 	return outputs, err
 }
@@ -73,22 +77,30 @@ func (s *Session) OutputsOf(ctx context.Context, names []string) (map[string]Out
 func FlatOutputs(all map[string]Outputs, withSensitive bool) map[string]any {
 	flat := map[string]any{}
 	for stack, outputs := range all {
-		values := map[string]json.RawMessage{}
-		for name, output := range outputs.Values {
-			if withSensitive || !output.Sensitive {
-				values[name] = output.Value
-			}
-		}
-		flat[stack] = values
+		flat[stack] = outputs.byName(withSensitive)
 	}
 	return flat
+}
+
+func (o Outputs) byName(withSensitive bool) map[string]json.RawMessage {
+	values := map[string]json.RawMessage{}
+	for name, output := range o.Values {
+		if withSensitive || !output.Sensitive {
+			values[name] = output.Value
+		}
+	}
+	return values
 }
 
 // NestedOutputs is the shape of `deploy --outputs-file`: by construct path.
 func NestedOutputs(all map[string]Outputs, withSensitive bool) map[string]any {
 	nested := map[string]any{}
 	for _, stack := range slices.Sorted(maps.Keys(all)) {
-		all[stack].fill(nested, all[stack].Tree, withSensitive)
+		if outputs := all[stack]; outputs.Tree != nil {
+			outputs.fill(nested, outputs.Tree, withSensitive)
+		} else if len(outputs.Values) > 0 {
+			nested[stack] = outputs.byName(withSensitive) // Old libraries record no construct paths.
+		}
 	}
 	return nested
 }

@@ -1,0 +1,98 @@
+//go:build unix && real
+
+package deploy
+
+import (
+	"fmt"
+	"os"
+	"testing"
+
+	"github.com/cdktforchestrator/cdktf-orchestrator/tests/internal/harness"
+)
+
+func TestMigrationTakesEveryWorkspaceAndKeepsReadsWorking(t *testing.T) {
+	t.Parallel()
+	harness.EachEngine(t, func(t *testing.T, p *harness.Project) {
+		keepStateIn := func(dir string) {
+			p.Backend = func(name string) (string, block) {
+				return "local", block{"path": p.Path(dir + "/" + name + ".tfstate"), "workspace_dir": p.Path(dir + "/" + name)}
+			}
+			p.Write(stack{Name: "a"}, stack{Name: "b", Reads: []string{"a"}})
+		}
+		keepStateIn("old")
+		for _, p.Env["TF_WORKSPACE"] = range []string{"default", "staging"} {
+			p.Deploy().ExpectExit(0).ExpectStatuses("a=applied b=applied")
+		}
+		keepStateIn("new")
+		p.Run("plan").ExpectExit(1).ExpectOutput("--migrate-state")
+		p.Destroy().ExpectExit(1).ExpectOutput("--migrate-state")
+		p.Deploy("*", "--migrate-state").ExpectExit(0)
+		p.Remove("old")
+		for _, p.Env["TF_WORKSPACE"] = range []string{"default", "staging"} {
+			result := p.Deploy("*", "--prune").ExpectExit(0).ExpectStatuses("a=unchanged b=unchanged")
+			if orphans := result.Report().Orphans; len(orphans) > 0 {
+				result.Fatalf("the old states count as orphans: %v", orphans)
+			}
+		}
+	})
+}
+
+func TestAChangeOfBackendConfigIsAChangeOfBackend(t *testing.T) {
+	t.Parallel()
+	p := harness.New(t)
+	backend := harness.NewBackend(t)
+	p.Backend = func(string) (string, block) { return "http", block{} }
+	p.Write(stack{Name: "a"})
+	p.WriteFile("backend.hcl", fmt.Sprintf("address = %q\n", backend.URL+"/first"))
+	p.Env["TF_CLI_ARGS_init"] = "-backend-config=" + harness.Quote(p.Path("backend.hcl"))
+	p.Deploy().ExpectExit(0)
+
+	p.WriteFile("backend.hcl", fmt.Sprintf("address = %q\n", backend.URL+"/second"))
+	p.Deploy().ExpectExit(1).ExpectOutput("--migrate-state")
+	p.Deploy("--migrate-state").ExpectExit(0).ExpectStatuses("a=unchanged")
+
+	p.Env["TF_CLI_ARGS_init"] = "-backend-config address=" + backend.URL + "/third"
+	p.Deploy("--reconfigure").ExpectExit(0).ExpectStatuses("a=applied")
+	first, second, third := backend.State("first").ID("main"), backend.State("second").ID("main"), backend.State("third").ID("main")
+	if first == "" || second != first || third == "" || third == first {
+		t.Errorf("the states hold %q, %q and %q", first, second, third)
+	}
+}
+
+func TestMigrationStopsAtALockOrAnOutage(t *testing.T) {
+	t.Parallel()
+	p := harness.New(t)
+	backend := p.UseHTTPBackend()
+	p.Write(stack{Name: "a"})
+	p.Deploy().ExpectExit(0)
+	p.Backend = func(string) (string, block) { return "http", backend.Config("moved") }
+	p.Write(stack{Name: "a"})
+
+	for _, locked := range []string{"a", "moved"} {
+		backend.SetLock(locked, harness.LockInfo{ID: "theirs", Who: "someone@elsewhere"})
+		result := p.Deploy("--migrate-state").ExpectExit(1).ExpectOutput("theirs")
+		if backend.Raw("moved") != nil || backend.Locks()[locked].ID != "theirs" {
+			result.Fatalf("it went past the lock on %s", locked)
+		}
+		backend.FreeLock(locked)
+	}
+	backend.Reject(harness.Read, "a", 503)
+	p.Deploy("--migrate-state").ExpectExit(1)
+	backend.Heal()
+	p.Deploy("--migrate-state").ExpectExit(0).ExpectStatuses("a=unchanged")
+}
+
+// CDKTF writes the absolute path of a local state, so a move changes every stack's backend block.
+func TestAMovedProjectKeepsItsLocalState(t *testing.T) {
+	t.Parallel()
+	p := harness.New(t)
+	stacks := []stack{{Name: "a"}, {Name: "b", Reads: []string{"a"}}}
+	p.Write(stacks...)
+	p.Deploy().ExpectExit(0)
+	if err := os.Rename(p.Dir, p.Scratch("moved")); err != nil {
+		t.Fatal(err)
+	}
+	p.Dir = p.Scratch("moved")
+	p.Write(stacks...)
+	p.Deploy().ExpectExit(0).ExpectStatuses("a=unchanged b=unchanged")
+}
