@@ -64,12 +64,12 @@ func TestMatrixJSON(t *testing.T) {
 }
 
 func TestGitHubMatricesSelectEachStackOnce(t *testing.T) {
-	if got := string(must(NewMatrix(independent()).GitHubOutputs())); got != "stacks=0\nwaves=0\n" {
+	if got := string(must(NewMatrix(independent()).githubOutputs())); got != "stacks=0\nwaves=0\n" {
 		t.Errorf("no stacks: got %q", got)
 	}
 	for _, names := range [][]string{awkwardNames, append(numbered(500), awkwardNames...), numbered(257)} {
 		g := independent(names...)
-		lines := strings.Split(string(must(NewMatrix(g).GitHubOutputs())), "\n")
+		lines := strings.Split(string(must(NewMatrix(g).githubOutputs())), "\n")
 		if len(lines) != 5 || lines[0] != fmt.Sprint("stacks=", len(names)) || lines[1] != "waves=1" || !strings.HasPrefix(lines[2], "all={") {
 			t.Fatalf("got %q", lines)
 		}
@@ -91,7 +91,7 @@ func TestGitHubMatricesSelectEachStackOnce(t *testing.T) {
 }
 
 func TestGitHubOutputsTooLargeAreRefused(t *testing.T) {
-	if _, err := NewMatrix(independent(numbered(20000)...)).GitHubOutputs(); err == nil {
+	if _, err := NewMatrix(independent(numbered(20000)...)).githubOutputs(); err == nil {
 		t.Error("got no error")
 	}
 }

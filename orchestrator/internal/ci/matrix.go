@@ -68,9 +68,17 @@ type githubEntry struct {
 	Pattern string `json:"pattern"`
 }
 
-// GitHubOutputs returns lines for $GITHUB_OUTPUT: the numbers `stacks` and `waves`, and the
+// SetGitHubOutputs adds to the file of a step's outputs the numbers `stacks` and `waves`, and the
 // matrices `all`, `wave1`, `wave2` and so on. An empty matrix would fail a workflow, so there is none.
-func (m Matrix) GitHubOutputs() ([]byte, error) {
+func (m Matrix) SetGitHubOutputs(path string) error {
+	lines, err := m.githubOutputs()
+	if err != nil {
+		return err
+	}
+	return appendTo(path, lines)
+}
+
+func (m Matrix) githubOutputs() ([]byte, error) {
 	out := fmt.Appendf(nil, "stacks=%d\nwaves=%d\n", len(m.Include), len(m.Waves))
 	for n, stacks := range append([][]string{slices.Concat(m.Waves...)}, m.Waves...) {
 		if len(stacks) == 0 {

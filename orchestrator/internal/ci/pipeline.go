@@ -12,6 +12,7 @@ import (
 
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/graph"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/project"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/stackconfig"
 )
 
 // mostJobs leaves room for the other jobs of a pipeline within GitHub's 256.
@@ -30,6 +31,8 @@ type Pipeline struct {
 	SharedLedger bool
 	// GoModule and NodePackage say which toolchains the project's folder asks for.
 	GoModule, NodePackage bool
+
+	root string
 }
 
 // NewPipeline checks the project's CI settings and lays out the jobs.
@@ -38,8 +41,13 @@ func NewPipeline(config *project.Config, g *graph.Graph) (*Pipeline, error) {
 		_, err := os.Stat(filepath.Join(config.Dir, name))
 		return err == nil
 	}
+	root := repositoryRoot(config.Dir)
+	dir, err := filepath.Rel(root, config.Dir)
+	if err != nil {
+		return nil, err
+	}
 	p := &Pipeline{
-		CI: config.Settings.CI, Dir: pathInRepository(config.Dir), SharedLedger: config.Settings.Ledger != nil,
+		CI: config.Settings.CI, root: root, Dir: filepath.ToSlash(dir), SharedLedger: config.Settings.Ledger != nil,
 		GoModule: has("go.mod"), NodePackage: has("package-lock.json"),
 	}
 	p.Branch = cmp.Or(p.Branch, "main")
@@ -78,8 +86,20 @@ func (p *Pipeline) validate() error {
 }
 
 // Warnings are what the user should know before committing the pipeline.
-func (p *Pipeline) Warnings() []string {
-	var warnings []string
+func (p *Pipeline) Warnings(app *project.App) ([]string, error) {
+	var warnings, local []string
+	for _, name := range app.Graph.Names() {
+		config, err := stackconfig.Load(app.Stacks[name].Dir)
+		if err != nil {
+			return nil, fmt.Errorf("stack %s: %w", name, err)
+		}
+		if config.Backend.Type == "local" {
+			local = append(local, name)
+		}
+	}
+	if len(local) > 0 {
+		warnings = append(warnings, "these stacks use the local backend, so they cannot be spread over runners until they have a remote one: "+strings.Join(local, ", "))
+	}
 	if p.Install == nil {
 		warnings = append(warnings, "the jobs expect the orchestrator on their PATH: set orchestrator.ci.install in cdktf.json to the commands that install it")
 	}
@@ -87,7 +107,7 @@ func (p *Pipeline) Warnings() []string {
 		warnings = append(warnings, "without orchestrator.ledger in cdktf.json, the jobs cannot notice a removed stack, a rebuilt cluster "+
 			"or state that an earlier run failed to save, and --changed runs every stack")
 	}
-	return warnings
+	return warnings, nil
 }
 
 // Job finds a job for stacks by its ID.
@@ -99,14 +119,18 @@ func (p *Pipeline) Job(id string) (Job, error) {
 	return p.Jobs[at], nil
 }
 
-// pathInRepository takes a folder outside any repository for a root.
-func pathInRepository(dir string) string {
-	var path []string
-	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+// InCheckout reports whether a file would go with the checkout.
+func (p *Pipeline) InCheckout(path string) bool {
+	inside, err := filepath.Rel(p.root, path)
+	return err == nil && filepath.IsLocal(inside)
+}
+
+// repositoryRoot takes a project outside any repository for a root.
+func repositoryRoot(projectDir string) string {
+	for dir := projectDir; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if _, err := os.Stat(filepath.Join(dir, ".git")); err == nil {
-			return cmp.Or(strings.Join(path, "/"), ".")
+			return dir
 		}
-		path = slices.Insert(path, 0, filepath.Base(dir))
 	}
-	return "."
+	return projectDir
 }

@@ -21,14 +21,14 @@ func AppendSummary(path string, markdown func(limit int) string) error {
 	}
 	if room > 0 {
 		if text := markdown(room); len(text) <= room {
-			return Append(path, []byte(text+"\n"))
+			return appendTo(path, []byte(text+"\n"))
 		}
 	}
 	return errors.New("the step summary is full, so this run is not in it")
 }
 
-// Append adds to one of the files through which a step talks to GitHub.
-func Append(path string, data []byte) error {
+// appendTo adds to one of the files through which a step talks to GitHub.
+func appendTo(path string, data []byte) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	if err == nil {
 		_, err = file.Write(data)

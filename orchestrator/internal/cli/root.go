@@ -72,6 +72,9 @@ func newRoot() *cobra.Command {
 		newDrift(),
 		newPrune(),
 		newForget(),
+		newMatrix(),
+		newCI(),
+		newReport(),
 	)
 	completeStacks(root)
 	arrangeHelp(root)

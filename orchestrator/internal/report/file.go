@@ -3,7 +3,10 @@ package report
 import (
 	"encoding/json"
 	"fmt"
+	"io/fs"
 	"os"
+	"path/filepath"
+	"strings"
 
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/atomicfile"
 )
@@ -32,6 +35,28 @@ func Read(path string) (*Report, error) {
 		return nil, fmt.Errorf("%s is not a report: it needs a version and stacks, as --report writes them", path)
 	}
 	return &r, nil
+}
+
+// ReadAll loads reports from files, and from the .json files anywhere in folders.
+func ReadAll(paths []string) ([]*Report, error) {
+	var reports []*Report
+	for _, root := range paths {
+		err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+			if err != nil || entry.IsDir() || path != root && filepath.Ext(path) != ".json" {
+				return err
+			}
+			r, err := Read(path)
+			reports = append(reports, r)
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	if len(reports) == 0 {
+		return nil, fmt.Errorf("there is no report in %s", strings.Join(paths, ", "))
+	}
+	return reports, nil
 }
 
 // Write stores the report in the current format, replacing the file in one step.

@@ -55,6 +55,9 @@ func (s *Store) Load(ctx context.Context) (map[string]ledger.Entry, error) {
 
 // Put implements ledger.Store. An entry without Inputs announces a change, and so takes the hold.
 func (s *Store) Put(ctx context.Context, entry ledger.Entry, archive []byte) error {
+	if entry.Where == s.Where {
+		return fmt.Errorf("stack %s and the ledger share one state (%s): give orchestrator.ledger in cdktf.json its own", entry.Stack, s.Where)
+	}
 	data, err := json.Marshal(entry)
 	if err != nil {
 		return err

@@ -1,0 +1,81 @@
+package cli
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/ci"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/event"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/project"
+)
+
+func newCI() *cobra.Command {
+	return commandGroup("ci", "Generate a pipeline with a job for each stack, and do the work of its jobs",
+		newGenerator("github", "GitHub Actions", ".github/workflows/orchestrator.yml", (*ci.Pipeline).GitHubWorkflow),
+		newGenerator("gitlab", "GitLab CI", ".gitlab-ci.yml", (*ci.Pipeline).GitLabPipeline),
+		newCISynth(), newCIUnpack(), newCIDeploy(), newCIRescue(), newCIRelease(),
+	)
+}
+
+// commandGroup fails without a known subcommand. cobra would print help and exit with 0, and a script would save that.
+func commandGroup(name, short string, commands ...*cobra.Command) *cobra.Command {
+	var names []string
+	for _, command := range commands {
+		names = append(names, command.Name())
+	}
+	group := &cobra.Command{
+		Use: name + " COMMAND", Short: short, Example: commands[0].Example,
+		RunE: func(*cobra.Command, []string) error {
+			return fmt.Errorf("`orchestrator %s` takes one of these commands: %s", name, strings.Join(names, ", "))
+		},
+	}
+	group.AddCommand(commands...)
+	return group
+}
+
+func newGenerator(name, service, file string, generate func(*ci.Pipeline) ([]byte, error)) *cobra.Command {
+	f := newFlags()
+	var committed string
+	cmd := &cobra.Command{
+		Use:     name,
+		Short:   "Print a pipeline for " + service,
+		Long:    "Print a pipeline for " + service + ". Its settings are under orchestrator.ci in cdktf.json.",
+		Example: fmt.Sprintf("  orchestrator ci %[1]s > %[2]s\n  orchestrator ci %[1]s --check %[2]s", name, file),
+		Args:    cobra.NoArgs,
+		RunE: runForDocument(f, func(r *run) ([]byte, error) {
+			app, pipeline, err := r.openPipeline()
+			if err != nil {
+				return nil, err
+			}
+			warnings, err := pipeline.Warnings(app)
+			if err != nil {
+				return nil, err
+			}
+			for _, warning := range warnings {
+				r.notify(event.Warning, warning)
+			}
+			text, err := generate(pipeline)
+			if err != nil || committed == "" {
+				return text, err
+			}
+			if err := ci.Check(committed, text); err != nil {
+				return nil, fmt.Errorf("%w; generate it again with `orchestrator ci %s`", err, name)
+			}
+			return nil, nil
+		}),
+	}
+	f.addApp(cmd.Flags())
+	cmd.Flags().StringVar(&committed, "check", "", "print nothing, and fail if the pipeline in this `file` is out of date")
+	return cmd
+}
+
+func (r *run) openPipeline() (*project.App, *ci.Pipeline, error) {
+	app, err := r.openApp()
+	if err != nil {
+		return nil, nil, err
+	}
+	pipeline, err := ci.NewPipeline(r.config, app.Graph)
+	return app, pipeline, err
+}
