@@ -42,7 +42,7 @@ func TestVersion(t *testing.T) {
 	}
 }
 
-func TestEveryCommandHasAnExample(t *testing.T) {
+func TestEveryCommandsHelpFitsAndHasAnExample(t *testing.T) {
 	t.Parallel()
 	p := harness.New(t)
 	commands := regexp.MustCompile(`(?m)^  ([a-z]+)  +[A-Z]`).FindAllStringSubmatch(p.Run("--help").ExpectExit(0).Stdout, -1)
@@ -53,6 +53,10 @@ func TestEveryCommandHasAnExample(t *testing.T) {
 		result := p.Run(command[1], "--help").ExpectExit(0)
 		if !regexp.MustCompile(`(?s)Examples:\n.*orchestrator ` + command[1]).MatchString(result.Stdout) {
 			result.Fatalf("no example")
+		}
+		// Cobra's own last line is left as it is.
+		if text, _, _ := strings.Cut(result.Stdout, "\nUse \""); regexp.MustCompile(`(?m)^(\S.{80}|  -.{78}|      -.{74}| {30}.{51})`).MatchString(text) {
+			result.Fatalf("a description is wider than a terminal")
 		}
 	}
 }

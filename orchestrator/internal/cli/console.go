@@ -74,5 +74,5 @@ func (c *console) CanAsk() bool { return c.view.CanAsk() }
 
 // Confirm implements deploy.Asker.
 func (c *console) Confirm(ctx context.Context, plan *report.Report, question string) (bool, error) {
-	return c.view.Ask(ctx, ui.PlanText(plan), question)
+	return c.view.Confirm(ctx, plan, question)
 }

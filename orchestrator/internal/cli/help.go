@@ -1,16 +1,19 @@
 package cli
 
 import (
-	"fmt"
-	"os"
 	"slices"
 	"strings"
 
+	"github.com/mitchellh/go-wordwrap"
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 )
 
-// arrangeHelp sorts the commands by what they are for, and fits their flags to the terminal.
+const (
+	helpWidth  = 80
+	flagColumn = 30
+)
+
+// arrangeHelp sorts the commands by what they are for, and fits their help to an ordinary terminal.
 func arrangeHelp(root *cobra.Command) {
 	root.InitDefaultHelpCmd()
 	root.InitDefaultCompletionCmd()
@@ -38,7 +41,45 @@ func arrangeHelp(root *cobra.Command) {
 			}
 		}
 	}
-	if width, _, err := term.GetSize(int(os.Stdout.Fd())); err == nil {
-		root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), ".FlagUsages ", fmt.Sprintf(".FlagUsagesWrapped %d ", width)))
+
+	cobra.AddTemplateFunc("wrapFlags", wrapFlags)
+	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), ".FlagUsages |", ".FlagUsages | wrapFlags |"))
+	show := root.HelpFunc()
+	root.SetHelpFunc(func(cmd *cobra.Command, args []string) {
+		// The shells' instructions hold commands to copy.
+		if cmd.Parent() != commands["completion"] {
+			cmd.Long = reflow(cmd.Long)
+		}
+		show(cmd, args)
+	})
+}
+
+// reflow fills each paragraph.
+func reflow(text string) string {
+	paragraphs := strings.Split(text, "\n\n")
+	for i, paragraph := range paragraphs {
+		paragraphs[i] = wrap(strings.ReplaceAll(paragraph, "\n", " "), "")
 	}
+	return strings.Join(paragraphs, "\n\n")
+}
+
+// wrapFlags narrows pflag's list, whose first column is as wide as the longest flag.
+func wrapFlags(list string) string {
+	indent := strings.Repeat(" ", flagColumn)
+	var b strings.Builder
+	for line := range strings.Lines(list) {
+		name, usage, _ := strings.Cut(strings.TrimSpace(line), "   ")
+		name = line[:strings.Index(line, name)] + name
+		if len(name)+len("  ") > flagColumn {
+			b.WriteString(name + "\n")
+			name = ""
+		}
+		b.WriteString(name + indent[len(name):] + wrap(strings.TrimSpace(usage), indent) + "\n")
+	}
+	return b.String()
+}
+
+// wrap breaks text at spaces only, so that a flag's name stays whole, and indents the later lines.
+func wrap(text, indent string) string {
+	return strings.ReplaceAll(wordwrap.WrapString(text, uint(helpWidth-len(indent))), "\n", "\n"+indent)
 }

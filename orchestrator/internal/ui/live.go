@@ -1,6 +1,8 @@
 package ui
 
 import (
+	"strings"
+
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/event"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/report"
 )
@@ -25,6 +27,9 @@ func (l *live) event(e event.Event) {
 		}
 	case l.board == nil || !l.board.has(e.Stack) || e.Kind == event.Notice:
 		l.plain.event(e)
+	case e.Kind == event.Output && strings.HasPrefix(e.Text, "Warning: "):
+		// A warning of Terraform's fails no stack, so nothing else would bring it to the screen.
+		l.progress.log(l.label(e.Stack, yellow, e.Text))
 	case e.Kind == event.StackFinished:
 		// Terraform's lines were not kept on screen, so the whole reason is given now.
 		l.progress.write(l.label(e.Stack, statusStyle(e.Result.Status), outcome(e.Result, e.Result.Reason)))

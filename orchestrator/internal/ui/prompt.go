@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/display"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/report"
 )
 
 // CanAsk reports whether a person can both see a question and answer it.
@@ -18,6 +19,18 @@ func (v *View) CanAsk() bool { return v.prompt != nil }
 // Ask shows details and a yes-or-no question on stderr, and holds other output back until it
 // is answered or ctx ends. Questions take turns. The end of input is a no.
 func (v *View) Ask(ctx context.Context, details, question string) (bool, error) {
+	if details != "" {
+		details = display.Text(details) + "\n"
+	}
+	return v.ask(ctx, func(palette) string { return details }, question)
+}
+
+// Confirm is Ask, with a plan for its details, shown as Summary would.
+func (v *View) Confirm(ctx context.Context, plan *report.Report, question string) (bool, error) {
+	return v.ask(ctx, func(colors palette) string { return summaryText(plan, colors) }, question)
+}
+
+func (v *View) ask(ctx context.Context, details func(palette) string, question string) (bool, error) {
 	if !v.CanAsk() {
 		return false, errors.New("there is no terminal to ask on; pass --auto-approve to go ahead without asking")
 	}
@@ -25,10 +38,11 @@ func (v *View) Ask(ctx context.Context, details, question string) (bool, error) 
 		yes bool
 		err error
 	}
+	text := details(v.prompt.colors) + "\n" + v.prompt.colors.paint(bold, display.Text(question)) + " (yes/no): "
 	replied := make(chan reply, 1)
 	v.progress.then(func() {
 		v.screen.without(func() {
-			yes, err := v.prompt.ask(ctx, details, question)
+			yes, err := v.prompt.ask(ctx, text)
 			replied <- reply{yes, err}
 		})
 	})
@@ -55,7 +69,7 @@ type typedLine struct {
 	err  error
 }
 
-func (p *prompt) ask(ctx context.Context, details, question string) (bool, error) {
+func (p *prompt) ask(ctx context.Context, text string) (bool, error) {
 	if ctx.Err() != nil {
 		return false, context.Cause(ctx)
 	}
@@ -64,14 +78,7 @@ func (p *prompt) ask(ctx context.Context, details, question string) (bool, error
 		p.discardTyped()
 	}
 	p.asked = true
-	var text strings.Builder
-	if details != "" {
-		for _, line := range display.Lines(details) {
-			text.WriteString(p.colors.paint(diffStyle(line), line) + "\n")
-		}
-	}
-	text.WriteString("\n" + p.colors.paint(bold, display.Text(question)) + " (yes/no): ")
-	for next := text.String(); ; next = "Please answer yes or no: " {
+	for next := text; ; next = "Please answer yes or no: " {
 		if _, err := io.WriteString(p.output, next); err != nil {
 			return false, fmt.Errorf("showing the question: %w", err)
 		}

@@ -18,9 +18,6 @@ const (
 	minReasonWidth = 24
 )
 
-// PlanText returns what Summary prints, without colour.
-func PlanText(r *report.Report) string { return summaryText(r, false) }
-
 // summaryWriter builds the text that closes a run. What needs a person comes last, nearest the prompt.
 type summaryWriter struct {
 	strings.Builder

@@ -30,7 +30,6 @@ func samplePlan() *report.Report {
 func TestSummary(t *testing.T) {
 	t.Parallel()
 	stdout, _ := show(Options{}, func(v *View) { v.Summary(samplePlan()) })
-	wantText(t, stdout, PlanText(samplePlan()))
 	wantText(t, stdout, `
 Stack network
   -/+ aws_vpc.main

@@ -109,10 +109,11 @@ func TestLiveViewLeavesOnlyTheLinesWorthKeeping(t *testing.T) {
 		v.Emit(phase(name, event.Applying, ""))
 		v.Emit(output(name, "chatter"))
 	}
+	v.Emit(output("s007", "Warning: deprecated"))
 	term.await("0/200")
 	term.press("\n")
 	v.Emit(finished("s000", report.Failed, strings.Repeat("x", 100)))
-	want := "deploy: 200 stacks\ns000 | failed: " + strings.Repeat("x", 65) + "\n" + strings.Repeat("x", 35) + "\n"
+	want := "deploy: 200 stacks\ns007 | Warning: deprecated\ns000 | failed: " + strings.Repeat("x", 65) + "\n" + strings.Repeat("x", 35) + "\n"
 	for i := 1; i < 200; i++ {
 		if i%40 == 0 {
 			term.await(fmt.Sprintf(" %d/200", i))
