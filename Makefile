@@ -37,8 +37,8 @@ build:
 	go build -o bin/orchestrator ./orchestrator
 
 demo: build terraform
-	bin/orchestrator deploy '*' --auto-approve
-	bin/orchestrator output '*' --skip-synth
+	bin/orchestrator graph
+	bin/orchestrator deploy '*' --auto-approve --skip-synth
 
 demo-failure: build terraform
 	go run ./tests/drill bin/orchestrator

@@ -66,7 +66,7 @@ func parseFile(name string, text []byte) (Values, error) {
 		file, diagnostics = hclsyntax.ParseConfig(append(slices.Clip(text), '\n'), name, hcl.InitialPos)
 	}
 	if diagnostics.HasErrors() {
-		return nil, fileError(name, diagnostics)
+		return nil, fileError(name, text, diagnostics)
 	}
 	attributes, diagnostics := file.Body.JustAttributes()
 	values := make(Values, len(attributes))
@@ -75,13 +75,17 @@ func parseFile(name string, text []byte) (Values, error) {
 		values[variable], diagnostics = value, append(diagnostics, problems...)
 	}
 	if diagnostics.HasErrors() {
-		return nil, fileError(name, diagnostics)
+		return nil, fileError(name, text, diagnostics)
 	}
 	return values, nil
 }
 
-func fileError(name string, diagnostics hcl.Diagnostics) error {
+func fileError(name string, text []byte, diagnostics hcl.Diagnostics) error {
 	start := func(d *hcl.Diagnostic) hcl.Pos { return cmp.Or(d.Subject, &hcl.Range{Start: hcl.InitialPos}).Start }
 	first := slices.MinFunc(diagnostics, func(a, b *hcl.Diagnostic) int { return start(a).Byte - start(b).Byte })
-	return fmt.Errorf("%s: line %d, column %d: %s. %s", name, start(first).Line, start(first).Column, first.Summary, first.Detail)
+	at, detail := start(first), first.Detail
+	if bytes.HasPrefix(text[min(at.Byte, len(text)):], []byte("<<")) {
+		detail = "Nothing may follow a heredoc's opening word on its line, not even a space."
+	}
+	return fmt.Errorf("%s: line %d, column %d: %s. %s", name, at.Line, at.Column, first.Summary, detail)
 }

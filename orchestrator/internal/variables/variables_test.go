@@ -66,11 +66,13 @@ list = ["a", 1]
 func TestErrorsNameTheSourceAndNoValue(t *testing.T) {
 	dir := folder(t, map[string]string{
 		"bare.tfvars": "\nx = hunter2", "twice.tfvars": "x = 1\nx = \"hunter2\"", "comma.json": `{"x": "hunter2",}`, "block.tfvars": `variable "x" {}`,
+		"space.tfvars": "x = <<E \nhunter2\nE\n",
 	})
 	for want, test := range map[string]struct{ flags, files, environ []string }{
 		"--var takes NAME=VALUE":            {flags: []string{"hunter2"}},
 		"--var x: Variables not allowed":    {flags: []string{"x=hunter2"}},
 		"TF_VAR_x: ":                        {environ: []string{`TF_VAR_x=["hunter2"`}},
+		"not even a space":                  {files: []string{"space.tfvars"}},
 		"gone.tfvars does not exist":        {files: []string{"gone.tfvars"}},
 		"bare.tfvars: line 2, column 5":     {files: []string{"bare.tfvars"}},
 		"twice.tfvars: line 2, column 1":    {files: []string{"twice.tfvars"}},
