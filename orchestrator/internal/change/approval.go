@@ -63,6 +63,9 @@ func approve(action string, change *tfjson.Change) approved {
 func (a Approval) Exceeded(actual *tfjson.Plan) []string {
 	var differences []string
 	for _, resource := range actual.ResourceChanges {
+		if a.finishes(resource) {
+			continue
+		}
 		if difference := a.Resources[keyOf(resource)].exceededBy(resource); difference != "" {
 			differences = append(differences, keyOf(resource)+": "+difference)
 		}
@@ -71,7 +74,7 @@ func (a Approval) Exceeded(actual *tfjson.Plan) []string {
 		change := actual.OutputChanges[name]
 		entry, ok := a.Outputs[name]
 		// An output that is still unknown is checked where it lands, in the plans of the stacks that read it.
-		if change.Actions.NoOp() || change.Before == nil && change.After == nil {
+		if same(change.Before, change.After) || change.AfterUnknown == true {
 			continue
 		}
 		if !ok || len(entry.departures(change, false)) > 0 {
@@ -86,9 +89,16 @@ func (a Approval) Exceeded(actual *tfjson.Plan) []string {
 	return differences
 }
 
+// finishes reports whether the change only deletes what an approved replacement, cut short, left behind.
+func (a Approval) finishes(resource *tfjson.ResourceChange) bool {
+	return resource.DeposedKey != "" && a.Resources[resource.Address].Action == actionReplace
+}
+
 func (e approved) exceededBy(resource *tfjson.ResourceChange) string {
 	action, change := actionOf(resource), resource.Change
-	milder := e.Action == actionReplace && (action == actionUpdate || action == actionCreate && slices.Contains(e.Steps, tfjson.ActionCreate))
+	// Where a new object was approved, an earlier attempt of the same run may have made it, or half made it.
+	halfMade := resource.ActionReason == tfjson.ActionReasonReplaceBecauseTainted
+	milder := slices.Contains(e.Steps, tfjson.ActionCreate) && (action == actionUpdate || action == actionCreate || halfMade)
 	switch {
 	case action == "" || action == actionRead:
 		return ""
@@ -102,10 +112,10 @@ func (e approved) exceededBy(resource *tfjson.ResourceChange) string {
 		return action + " was not approved"
 	case action != e.Action && !milder:
 		return fmt.Sprintf("%s was approved, but the plan is now to %s it", e.Action, action)
-	case action == actionReplace && !slices.Equal(e.Steps, change.Actions):
+	case action == actionReplace && e.Action == actionReplace && !slices.Equal(e.Steps, change.Actions):
 		return fmt.Sprintf("the replacement was approved as %s, but is now %s", symbol(e.Steps), symbol(change.Actions))
 	}
-	if paths := e.departures(change, action != e.Action); len(paths) > 0 {
+	if paths := e.departures(change, action == actionUpdate && e.Action != actionUpdate); len(paths) > 0 {
 		return "not the approved value of " + strings.Join(paths, ", ")
 	}
 	return ""

@@ -32,11 +32,13 @@ type Description struct {
 	Counts    report.Counts
 	Resources []report.Resource
 	Diff      string
+	// Secrets says which of the old and new outputs are secrets.
+	Secrets map[string]bool
 }
 
 // Describe lists a plan's actions with their attribute diffs. It first adds the plan's secrets to the masker.
-func Describe(config *stackconfig.Config, plan *tfjson.Plan, masker *secret.Masker, tainted secret.Tainted) Description {
-	d := newDescriber(config, plan, masker, tainted)
+func Describe(config *stackconfig.Config, plan *tfjson.Plan, masker *secret.Masker, known secret.Knowledge) Description {
+	d := newDescriber(config, plan, masker, known)
 	for _, resource := range plan.ResourceChanges {
 		d.resource(resource, heading(resource))
 	}
@@ -48,8 +50,8 @@ func Describe(config *stackconfig.Config, plan *tfjson.Plan, masker *secret.Mask
 }
 
 // DescribeDrift lists what has changed outside Terraform.
-func DescribeDrift(config *stackconfig.Config, plan *tfjson.Plan, masker *secret.Masker, tainted secret.Tainted) Description {
-	d := newDescriber(config, plan, masker, tainted)
+func DescribeDrift(config *stackconfig.Config, plan *tfjson.Plan, masker *secret.Masker, known secret.Knowledge) Description {
+	d := newDescriber(config, plan, masker, known)
 	for _, resource := range plan.ResourceDrift {
 		switch change := resource.Change; {
 		case change.Actions.Delete():
@@ -68,8 +70,8 @@ type describer struct {
 	analysis *secret.Analysis
 }
 
-func newDescriber(config *stackconfig.Config, plan *tfjson.Plan, masker *secret.Masker, tainted secret.Tainted) *describer {
-	return &describer{masker: masker, analysis: masker.AddPlan(config, plan, tainted)}
+func newDescriber(config *stackconfig.Config, plan *tfjson.Plan, masker *secret.Masker, known secret.Knowledge) *describer {
+	return &describer{masker: masker, analysis: masker.AddPlan(config, plan, known)}
 }
 
 func (d *describer) done() Description {
@@ -128,7 +130,8 @@ func (d *describer) count(actions tfjson.Actions) {
 }
 
 func (d *describer) outputs(plan *tfjson.Plan) {
-	secrets, title := d.analysis.Exports(), "Changes to outputs:\n"
+	d.Secrets = d.analysis.Exports()
+	title := "Changes to outputs:\n"
 	for _, name := range slices.Sorted(maps.Keys(plan.OutputChanges)) {
 		change := plan.OutputChanges[name]
 		if change.Actions.NoOp() || change.Before == nil && change.After == nil && !planvalue.Marked(change.AfterUnknown) {
@@ -136,7 +139,7 @@ func (d *describer) outputs(plan *tfjson.Plan) {
 		}
 		d.text.WriteString(title)
 		title = ""
-		hidden := secrets[name] || d.analysis.HidesRemoved(name)
+		hidden := d.Secrets[name] || d.analysis.HidesRemoved(name)
 		value := pair{before: change.Before, after: change.After, unknown: change.AfterUnknown, beforeSensitive: hidden, afterSensitive: hidden}
 		diff{text: &d.text, masker: d.masker, hides: func([]string, any) bool { return false }}.value(name+" = ", value, 0)
 	}

@@ -38,7 +38,7 @@ moved {
   to   = terraform_data.new
 }
 output "version" { value = 12345678901234567890 }`)
-		got := change.Describe(s.Config(), s.Plan(), &secret.Masker{}, nil)
+		got := change.Describe(s.Config(), s.Plan(), &secret.Masker{}, secret.Knowledge{})
 		for _, object := range s.State().Objects() {
 			got.Diff = strings.ReplaceAll(got.Diff, object.Attribute("id"), "ID")
 		}
@@ -48,6 +48,7 @@ output "version" { value = 12345678901234567890 }`)
 				{Address: "terraform_data.created[0]", Action: "create"}, {Address: "terraform_data.deleted", Action: "delete"},
 				{Address: "terraform_data.new", Action: "move"}, {Address: "terraform_data.replaced", Action: "replace"},
 			},
+			Secrets: map[string]bool{"version": false},
 			Diff: `# terraform_data.created[0] will be created
   + resource "terraform_data" "created" {
       + id = (known after apply)
@@ -147,14 +148,14 @@ output "cross-stack-output-chained" {
 func TestSecretsAndWhatIsMadeFromThemStayHidden(t *testing.T) {
 	plantest.EachEngine(t, func(t *testing.T, stack func(string) *plantest.Stack) {
 		a := stack("a").Write("main.tf", producer).Apply("-var=password=old-canary", "-var=pin=70")
-		exports := secret.Exports(a.Config(), a.State(), nil)
+		exports := new(secret.Masker).AddState(a.Config(), a.State(), secret.Knowledge{}).Exports()
 		expect(t, "secret exports", exports, map[string]bool{"cross-stack-output-password": true, "cross-stack-output-pin": true, "cross-stack-output-host": false})
-		tainted := func(_, output string) bool { return exports[output] }
+		known := secret.Knowledge{Read: func(_, output string) (bool, bool) { return exports[output], true }}
 
 		// Each description starts from an empty masker, so nothing depends on what was seen before.
 		check := func(s *plantest.Stack, shown []string, args ...string) {
 			t.Helper()
-			diff := change.Describe(s.Config(), s.Plan(args...), &secret.Masker{}, tainted).Diff
+			diff := change.Describe(s.Config(), s.Plan(args...), &secret.Masker{}, known).Diff
 			for _, hidden := range []string{"canary", "yranac", " 70", " 71", " 80", " 81", base64.StdEncoding.EncodeToString([]byte("yranac"))} {
 				if strings.Contains(diff, hidden) {
 					t.Errorf("%q shows in:\n%s", hidden, diff)
@@ -173,11 +174,11 @@ output "out" { value = var.in.hidden }`)
 		b.Run("init")
 		check(b, []string{`"db.internal"`, `"in the open"`, `"module db.internal"`})
 		b.Apply()
-		expect(t, "chained exports", secret.Exports(b.Config(), b.State(), tainted), map[string]bool{"derived": true, "cross-stack-output-chained": true})
+		expect(t, "chained exports", new(secret.Masker).AddState(b.Config(), b.State(), known).Exports(), map[string]bool{"derived": true, "cross-stack-output-chained": true})
 
 		changed := []string{"-var=password=new-canary", "-var=pin=80"}
 		check(a, []string{`"db.internal"`, secret.Placeholder}, changed...)
-		expect(t, "planned exports", secret.PlannedExports(a.Config(), a.Plan(changed...), nil), exports)
+		expect(t, "planned exports", new(secret.Masker).AddPlan(a.Config(), a.Plan(changed...), secret.Knowledge{}).Exports(), exports)
 		a.Apply(changed...)
 		check(b, []string{"will be updated"})
 		check(b, []string{"will be destroyed", `"db.internal"`}, "-destroy")

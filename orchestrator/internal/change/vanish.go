@@ -29,7 +29,8 @@ type ProviderLoss struct {
 // the refresh. A destroy plan shows no drift, so only this comparison finds every loss.
 // moved holds the previous addresses of the objects that the plan still has under another address.
 func Vanished(before, prior *state.State, moved map[string]bool) Loss {
-	kept, arrivals := prior.Objects(), arrivals(before, prior)
+	// A destroy plan moves objects too, and does not always say so.
+	kept, arrived := prior.Objects(), prior.Arrivals(before)
 	var loss Loss
 	dropped, survives := map[string][]string{}, map[string]bool{}
 	for _, resource := range before.Resources {
@@ -38,7 +39,7 @@ func Vanished(before, prior *state.State, moved map[string]bool) Loss {
 				continue
 			}
 			address := resource.Address(instance)
-			if _, ok := kept[address]; ok || moved[address] || arrivals[identity(resource, instance)] {
+			if _, ok := kept[address]; ok || moved[address] || arrived(resource, instance) {
 				survives[resource.Provider] = true
 			} else {
 				dropped[resource.Provider] = append(dropped[resource.Provider], address)
@@ -53,23 +54,6 @@ func Vanished(before, prior *state.State, moved map[string]bool) Loss {
 		}
 	}
 	return loss
-}
-
-// arrivals identifies the objects at new addresses. A destroy plan moves objects too, and does not always say so.
-func arrivals(before, prior *state.State) map[string]bool {
-	known, found := before.Objects(), map[string]bool{}
-	for _, resource := range prior.Resources {
-		for _, instance := range resource.Instances {
-			if _, ok := known[resource.Address(instance)]; !ok && resource.Managed() && instance.Attribute("id") != "" {
-				found[identity(resource, instance)] = true
-			}
-		}
-	}
-	return found
-}
-
-func identity(resource state.Resource, instance state.Instance) string {
-	return resource.Type + " " + instance.Attribute("id")
 }
 
 // providerName shortens module.m.provider["host/namespace/type"].alias to module.m.type.alias.

@@ -1,6 +1,7 @@
 package change_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"strings"
 	"testing"
@@ -19,7 +20,7 @@ func stateOf(objects string) *state.State {
 		made.Resources = append(made.Resources, state.Resource{
 			Mode: "managed", Type: "t", Name: name,
 			Provider:  `provider["registry.terraform.io/hashicorp/` + kind + `"]` + strings.TrimPrefix(provider, kind),
-			Instances: []state.Instance{{Attributes: json.RawMessage(`{"id":"` + id + `"}`)}},
+			Instances: []state.Instance{{Attributes: json.RawMessage(`{"id":"` + cmp.Or(id, name) + `"}`)}},
 		})
 	}
 	return made

@@ -19,6 +19,8 @@ import (
 // approved is what one stack may do.
 type approved struct {
 	Changes change.Approval `json:"changes"`
+	// Interim is for the turn that a consumer has before its producers.
+	Interim *change.Approval `json:"interim,omitempty"`
 	// Deferred means that the stack could not be planned, so nothing of it was approved.
 	Deferred bool `json:"deferred,omitempty"`
 	// Remote means that only the plan's text was seen, which no later plan can be compared with.
@@ -66,7 +68,7 @@ func (s *Session) approveAndCarryOut(ctx context.Context, work errand, question 
 	return s.carryOut(ctx, work, approvals)
 }
 
-// stacks returns every stack of the errand.
+// stacksOf returns every stack of the errand.
 func (s *Session) stacksOf(work errand) map[string]*stack {
 	stacks := map[string]*stack{}
 	if work.order != nil {
@@ -117,20 +119,20 @@ func (l *life) checkApproval(made *plan) error {
 	if (approval.Deferred && l.AutoApprove) || (approval.Remote && l.remote) {
 		return nil
 	}
-	shown := report.Stack{Status: report.Changes, Counts: made.Counts, Diff: l.remoteText(made)}
+	actual, description, err := l.describeBy(change.Describe, made)
+	if err != nil {
+		return err
+	}
 	differences := []string{"the remote plan has changes, and none were approved"}
-	if made.file != "" {
-		actual, err := made.workdir.Show(l.ctx, made.file)
-		if err != nil {
-			return transient{err}
-		}
-		tainted := l.tainted(l.ctx, l.stack)
+	if actual != nil {
 		if differences = approval.Changes.Exceeded(actual); len(differences) == 0 {
 			return nil
 		}
-		description := change.Describe(l.Config, actual, l.Keeper.Masker, tainted)
-		shown.Counts, shown.Resources, shown.Diff = description.Counts, description.Resources, description.Diff
+		if approval.Interim != nil && !l.skip && len(approval.Interim.Exceeded(actual)) == 0 {
+			return nil
+		}
 	}
+	shown := report.Stack{Status: report.Changes, Counts: description.Counts, Resources: description.Resources, Diff: description.Diff}
 	problem := "its plan goes beyond what was approved:\n  " + strings.Join(differences, "\n  ")
 	next := "plan again"
 	if approval.Deferred {

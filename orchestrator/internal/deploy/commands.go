@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/event"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/graph"
@@ -45,6 +46,9 @@ func (s *Session) PruneOrphans(ctx context.Context) error {
 	for _, pattern := range patterns {
 		if s.stacks[pattern] != nil {
 			return fmt.Errorf("%s is still in the app, so it is no orphan; use `orchestrator destroy` for it", pattern)
+		}
+		if !strings.ContainsAny(pattern, "*?[{(!") && !s.isOrphan(pattern) {
+			return fmt.Errorf("%s is not an orphan of this app command, context, environment and workspace; `orchestrator status` lists those", pattern)
 		}
 	}
 	work, err := s.withOrphans(ctx, errand{}, patterns)
@@ -183,9 +187,6 @@ func (s *Session) carryOut(ctx context.Context, work errand, approvals map[strin
 	}
 	if done, err := s.inTurn(ctx, passes); !done || work.order == nil {
 		return err
-	}
-	for _, name := range work.order.last {
-		s.stacks[name].retained = nil
 	}
 	last := deploy(work.order.graph.Subset(work.order.last), false)
 	last.work = (*life).dropRetained

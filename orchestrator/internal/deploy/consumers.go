@@ -1,7 +1,6 @@
 package deploy
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -10,11 +9,7 @@ import (
 
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/graph"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/ledger"
-	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/report"
-	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/state"
 )
-
-const retainedFile = "orchestrator_retained.tf.json"
 
 // Removal is a set of outputs that a stack of the app drops, and that a deployed consumer still reads.
 type Removal struct {
@@ -22,6 +17,8 @@ type Removal struct {
 	Outputs            []string
 	// Orphan says that the consumer is no longer in the app.
 	Orphan bool
+	// stays says that the consumer's new configuration reads one of them too.
+	stays bool
 }
 
 // Removals lists what deploying the named stacks would take from the deployed ones.
@@ -46,6 +43,7 @@ func (s *Session) Removals(names []string) []Removal {
 			removal := Removal{Producer: producer.Stack, Consumer: entry.Stack, Outputs: dropped, Orphan: true}
 			if consumer := s.byKey[entry.Key]; consumer != nil {
 				removal.Consumer, removal.Orphan = consumer.Stack, false
+				removal.stays = slices.ContainsFunc(s.reads(consumer)[key], func(name string) bool { return slices.Contains(dropped, name) })
 			}
 			removals = append(removals, removal)
 		}
@@ -57,7 +55,9 @@ type removalError struct{ Removal }
 
 func (r removalError) Error() string {
 	next := "deploy " + r.Consumer + " in the same run"
-	if r.Orphan {
+	if r.stays {
+		next = "take that reference out of " + r.Consumer + ", or keep the output"
+	} else if r.Orphan {
 		next = r.Consumer + " is no longer in the app, so run `orchestrator prune " + r.Consumer + "` first, or deploy with --prune"
 	}
 	return fmt.Sprintf("%s would lose the output %s, which the deployed stack %s still reads; %s",
@@ -77,11 +77,12 @@ type arrangement struct {
 func (s *Session) arrange(g *graph.Graph, pruned func(name string) bool) (arrangement, error) {
 	order := arrangement{graph: g}
 	var refusals []error
+	keeps := map[string]bool{}
 	for _, removal := range s.Removals(g.Names()) {
 		producer := s.stacks[removal.Producer]
 		switch {
 		case removal.Orphan && pruned(removal.Consumer):
-		case removal.Orphan || !g.Has(removal.Consumer):
+		case removal.Orphan || removal.stays || !g.Has(removal.Consumer):
 			refusals = append(refusals, removalError{removal})
 			continue
 		case order.putConsumerFirst(removal):
@@ -90,11 +91,12 @@ func (s *Session) arrange(g *graph.Graph, pruned func(name string) bool) (arrang
 			order.first = append(order.first, removal.Consumer)
 			continue
 		}
-		producer.retained = append(producer.retained, removal.Outputs...)
-		if !removal.Orphan || !s.PruneLater {
-			order.last = append(order.last, removal.Producer)
-		}
+		producer.retained = slices.Compact(slices.Sorted(slices.Values(slices.Concat(producer.retained, removal.Outputs))))
+		order.last = append(order.last, removal.Producer)
+		keeps[removal.Producer] = keeps[removal.Producer] || removal.Orphan && s.PruneLater
 	}
+	// An orphan that a later run prunes reads its outputs until then, and a partial deploy may have left a reader as it was.
+	order.last = slices.DeleteFunc(order.last, func(name string) bool { return keeps[name] || s.partial() })
 	return order, errors.Join(refusals...)
 }
 
@@ -137,34 +139,6 @@ func (s *Session) canGoFirst(consumer *stack) bool {
 	return true
 }
 
-// retainOutputs declares the retained outputs again, with the values that they have in the state.
-func (l *life) retainOutputs() error {
-	if len(l.retained) == 0 {
-		return l.besideConfig(retainedFile, nil)
-	}
-	if err := l.read(l.ctx); err != nil {
-		return err
-	}
-	type output struct {
-		Value     string `json:"value"`
-		Sensitive bool   `json:"sensitive"`
-	}
-	outputs := map[string]output{}
-	for _, name := range l.retained {
-		if stored, found := l.current.Outputs[name]; found {
-			outputs[name] = output{Value: "${jsondecode(" + state.Quote(string(stored.Value)) + ")}", Sensitive: stored.Sensitive}
-		}
-	}
-	if len(outputs) == 0 {
-		return l.besideConfig(retainedFile, nil)
-	}
-	content, err := json.Marshal(map[string]map[string]output{"output": outputs})
-	if err != nil {
-		return err
-	}
-	return l.besideConfig(retainedFile, content)
-}
-
 // checkUnread refuses to destroy a stack that a deployed stack outside the run still needs.
 // leaving says which others will have let go of it by then.
 func (s *Session) checkUnread(doomed map[string]*stack, leaving func(ledger.Entry) bool) error {
@@ -185,13 +159,4 @@ func (s *Session) checkUnread(doomed map[string]*stack, leaving func(ledger.Entr
 		}
 	}
 	return errors.Join(refusals...)
-}
-
-// dropRetained is a producer's work once its consumers have let go. Its gates and jobs have had their turn.
-func (l *life) dropRetained() error {
-	l.result.Status, l.prepared = report.Unchanged, true
-	if err := l.persist(l.converge); err != nil {
-		return err
-	}
-	return l.recordDeploy(progress{complete: len(l.settings.Ready) == 0 || !l.NoWait})
 }

@@ -5,14 +5,10 @@ import (
 	"errors"
 	"fmt"
 
-	tfjson "github.com/hashicorp/terraform-json"
-
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/change"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/graph"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/recovery"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/report"
-	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/secret"
-	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/stackconfig"
 )
 
 // Drift looks for outside changes to the selected stacks, all at once. It writes no state.
@@ -63,7 +59,7 @@ func (l *life) drift() error {
 	if _, err := l.checkVanished(made); err != nil || !made.HasChanges() {
 		return err
 	}
-	found, err := l.difference(made, change.DescribeDrift)
+	_, found, err := l.describeBy(change.DescribeDrift, made)
 	if err == nil && (len(found.Resources) > 0 || made.file == "") {
 		l.result.Status, l.result.Counts, l.result.Resources, l.result.Diff = report.Changes, found.Counts, found.Resources, found.Diff
 	}
@@ -82,23 +78,9 @@ func (l *life) verify() error {
 	if !made.HasChanges() {
 		return nil
 	}
-	left, err := l.difference(made, change.Describe)
+	_, left, err := l.describeBy(change.Describe, made)
 	if err != nil {
 		return err
 	}
 	return fmt.Errorf("applied, but it does not converge: a new plan still has changes\n%s", left.Diff)
-}
-
-type describer func(*stackconfig.Config, *tfjson.Plan, *secret.Masker, secret.Tainted) change.Description
-
-func (l *life) difference(made *plan, describe describer) (change.Description, error) {
-	if made.file == "" {
-		return change.Description{Counts: made.Counts, Diff: l.remoteText(made)}, nil
-	}
-	shown, err := made.workdir.Show(l.ctx, made.file)
-	if err != nil {
-		return change.Description{}, transient{err}
-	}
-	tainted := l.tainted(l.ctx, l.stack)
-	return describe(l.Config, shown, l.Keeper.Masker, tainted), nil
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
-	"strings"
 
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
@@ -18,13 +17,14 @@ import (
 type exports struct {
 	outputs map[string]state.Output
 	secrets map[string]bool
+	// record is for the ledger, should this state turn out to be the result of a deploy.
+	record *secret.Record
 }
 
 // learn takes note of a state of st: its secrets are masked from now on, and its readers find its outputs.
 func (s *Session) learn(ctx context.Context, st *stack, current *state.State, visiting ...string) *exports {
-	tainted := s.tainted(ctx, st, visiting...)
-	s.Keeper.Masker.AddState(st.Config, current, tainted)
-	return s.publish(st.Location, &exports{outputs: current.Outputs, secrets: secret.Exports(st.Config, current, tainted)})
+	found := s.Keeper.Masker.AddState(st.Config, current, s.tainted(ctx, st, visiting...))
+	return s.publish(st.Location, &exports{outputs: current.Outputs, secrets: found.Exports(), record: found.Record()})
 }
 
 func (s *Session) publish(location backend.Location, offered *exports) *exports {
@@ -71,40 +71,25 @@ func (s *Session) upstream(ctx context.Context, st *stack, read string, visiting
 	return s.publish(location, offered)
 }
 
-// tainted tells which of the values that st reads are secrets. One that cannot be told is.
-func (s *Session) tainted(ctx context.Context, st *stack, visiting ...string) secret.Tainted {
+// tainted gathers what others know of st's secrets: the states that it reads, and the ledger.
+func (s *Session) tainted(ctx context.Context, st *stack, visiting ...string) secret.Knowledge {
+	entry, _ := s.entry(st.key)
 	found := map[string]*exports{}
-	return func(read, output string) bool {
-		i := slices.IndexFunc(st.Config.Reads, func(r stackconfig.Read) bool { return r.Name == read })
+	return secret.Knowledge{Earlier: entry.Secrets, Read: func(read, output string) (isSecret, told bool) {
 		offered, asked := found[read]
-		switch {
-		case asked:
-		case i < 0:
-			offered = s.formerUpstream(read)
-		case used(st.Config.Reads[i]):
-			offered = s.upstream(ctx, st, read, visiting...)
-		default:
-			offered = &exports{} // Nothing of it is used now, so it is not worth a read.
+		if !asked {
+			offered = &exports{} // What is not used any more is not worth a read.
+			if slices.ContainsFunc(st.Config.Reads, func(r stackconfig.Read) bool { return r.Name == read && used(r) }) {
+				offered = s.upstream(ctx, st, read, visiting...)
+			}
+			found[read] = offered
 		}
-		if found[read] = offered; offered == nil {
-			return i >= 0 || strings.HasPrefix(output, stackconfig.ExportPrefix)
+		if offered == nil {
+			return true, true // A state that cannot be read may hold anything.
 		}
-		if isSecret, told := offered.secrets[output]; told {
-			return isSecret
-		}
-		return strings.HasPrefix(output, stackconfig.ExportPrefix) || (i >= 0 && used(st.Config.Reads[i]))
-	}
-}
-
-// formerUpstream is upstream for a read that only the state still has, which only its name can place.
-func (s *Session) formerUpstream(read string) *exports {
-	_, path, generated := strings.Cut(read, readPrefix)
-	producer := s.stacks[path[strings.LastIndex("--"+path, "--"):]]
-	if !generated || producer == nil {
-		return nil
-	}
-	offered, _ := s.published(producer.Location)
-	return offered
+		isSecret, told = offered.secrets[output]
+		return isSecret, told
+	}}
 }
 
 func used(read stackconfig.Read) bool { return read.Whole || len(read.Outputs) > 0 }

@@ -3,11 +3,14 @@ package deploy
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/event"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/ledger"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/recovery"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/report"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/state"
 )
 
 // Find returns the state of a stack of the app, or of an orphan.
@@ -55,6 +58,11 @@ func (s *Session) Forget(ctx context.Context, name string, addresses []string) e
 		result.Resources = append(result.Resources, report.Resource{Address: address, Action: "forget"})
 		result.Diff += "  . " + s.Keeper.Masker.Mask(address) + " will be forgotten, and not destroyed\n"
 	}
+	if len(addresses) == 0 {
+		if err := s.checkUnread(map[string]*stack{name: st}, func(ledger.Entry) bool { return false }); err != nil {
+			result.Notes = []string{"its outputs go too, and " + err.Error()}
+		}
+	}
 	shown := &report.Report{Version: report.Version, Command: "forget", Stacks: map[string]report.Stack{name: s.Log.Mask(result)}}
 	if err := s.confirm(ctx, shown, "Take these objects out of the state of "+name+"?"); err != nil {
 		return err
@@ -78,7 +86,8 @@ func (s *Session) Forget(ctx context.Context, name string, addresses []string) e
 	case next.Empty():
 		return s.forgetEntry(st.key)
 	}
-	if entry.Inputs = nil; len(next.Objects()) == 0 {
+	// With nothing left on the old cluster, the next deploy may go to a new one.
+	if entry.Inputs = nil; !slices.ContainsFunc(next.Resources, func(r state.Resource) bool { return r.Managed() && onCluster(r.Provider) }) {
 		entry.Identities = nil
 	}
 	return s.Ledger.Put(s.Keeper.Abandon, entry, nil)

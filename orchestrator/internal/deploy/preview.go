@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 
+	tfjson "github.com/hashicorp/terraform-json"
+
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/change"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/event"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/graph"
@@ -15,12 +17,15 @@ import (
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/recovery"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/report"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/secret"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/stackconfig"
 )
 
 // previews is what a whole-app plan has found so far.
 type previews struct {
 	// binding says that the plan may be approved, so that it must note what it was made from.
 	binding bool
+	// first are the consumers that have a turn before their producers.
+	first []string
 
 	mutex sync.Mutex
 	// outputs holds the planned outputs of the stacks that will change.
@@ -37,6 +42,7 @@ func (s *Session) previewErrand(ctx context.Context, work errand, binding bool) 
 	}
 	var err error
 	if work.order != nil {
+		found.first = work.order.first
 		err = plan(work.order.graph, s.stacks, false)
 	}
 	if err == nil && work.doomed != nil {
@@ -73,11 +79,14 @@ func (l *life) previewOnce(approval *approved) error {
 			return nil
 		}
 	}
-	if err := l.checkReachable(); err != nil {
+	if err := l.checkReachableAhead(); err != nil {
 		return err
 	}
-	made, deferral, err := l.planAgainst(l.plannedReads())
-	defer l.removeCopy()
+	reads := l.plannedReads()
+	made, deferral, err := l.planAgainst(reads)
+	if len(reads) > 0 {
+		defer l.removeCopy()
+	}
 	if deferral != "" {
 		l.result.Status, l.result.Reason, approval.Deferred = report.Deferred, deferral, true
 		l.offer(preview.UnknownOutputs(l.Config))
@@ -91,7 +100,20 @@ func (l *life) previewOnce(approval *approved) error {
 		return err
 	}
 	l.result.Status = report.Changes
-	return l.describePlan(made, approval)
+	if err := l.describePlan(made, approval); err != nil || len(reads) == 0 || !slices.Contains(l.previews.first, l.Stack) {
+		return err
+	}
+	return l.previewInterim(approval)
+}
+
+// checkReachableAhead spares a stack that has nothing to lose, and whose platform may be one of the planned changes.
+func (l *life) checkReachableAhead() error {
+	if len(l.settings.Reachable) > 0 && l.upstreamTouched(l.Stack) {
+		if err := l.read(l.ctx); err != nil || l.current.Empty() {
+			return err
+		}
+	}
+	return l.checkReachable()
 }
 
 // plannedReads returns what the stack's reads will find, where that differs from what they find now.
@@ -117,60 +139,63 @@ func (l *life) plannedReads() map[string]preview.Outputs {
 	return reads
 }
 
-// planAgainst plans with those reads replaced. deferral is why that cannot be done yet.
-func (l *life) planAgainst(reads map[string]preview.Outputs) (made *plan, deferral string, err error) {
-	if len(reads) == 0 {
-		made, err = l.currentPlan()
-		return made, "", err
-	}
-	if deferral, err = preview.Waits(l.Config, reads); deferral != "" || err != nil {
-		return nil, deferral, err
-	}
-	if _, err := l.options(); err != nil { // The copy must have the files that this writes.
-		return nil, "", err
-	}
-	dir, err := preview.Copy(l.Config, reads)
-	if err != nil {
-		return nil, "", err
-	}
-	made, err = l.makePlan(planning{workdir: l.Workdir.Beside(dir)})
-	if call, ok := errors.AsType[*callError](err); ok && call.Left == nil {
-		if reason, defers := preview.Defers(call.Errors, reads); defers {
-			return nil, reason, nil
-		}
-	}
-	return made, "", err
-}
-
 func (l *life) removeCopy() {
 	_ = preview.Remove(l.Config) // The next preview replaces it, and no apply looks there.
 }
 
 func (l *life) describePlan(made *plan, approval *approved) error {
-	if made.file == "" {
-		l.result.Counts, l.result.Diff, approval.Remote = made.Counts, l.remoteText(made), true
+	shown, description, err := l.describeBy(change.Describe, made)
+	if err != nil {
+		return err
+	}
+	l.result.Counts, l.result.Resources, l.result.Diff = description.Counts, description.Resources, description.Diff
+	if approval.Remote = shown == nil; approval.Remote {
 		l.offer(preview.UnknownOutputs(l.Config))
 		return nil
 	}
-	shown, err := made.workdir.Show(l.ctx, made.file)
-	if err != nil {
-		return transient{err}
+	if offered, found := l.published(l.Location); found && !l.destroy {
+		for name, isSecret := range offered.secrets {
+			description.Secrets[name] = description.Secrets[name] || isSecret
+		}
+		l.publish(l.Location, &exports{outputs: offered.outputs, secrets: description.Secrets, record: offered.record})
 	}
-	tainted := l.tainted(l.ctx, l.stack)
-	description := change.Describe(l.Config, shown, l.Keeper.Masker, tainted)
-	l.result.Counts, l.result.Resources, l.result.Diff = description.Counts, description.Resources, description.Diff
+	l.offer(preview.PlannedOutputs(shown))
 	if l.previews.binding {
 		approval.Changes = change.Approve(shown)
 	}
-	secrets := secret.PlannedExports(l.Config, shown, tainted)
-	if offered, found := l.published(l.Location); found && !l.destroy {
-		for name, isSecret := range offered.secrets {
-			secrets[name] = secrets[name] || isSecret
-		}
-		l.publish(l.Location, &exports{outputs: offered.outputs, secrets: secrets})
-	}
-	l.offer(preview.PlannedOutputs(shown))
 	return nil
+}
+
+// previewInterim is for a consumer that goes before its producers, and so first meets their old outputs.
+func (l *life) previewInterim(approval *approved) error {
+	made, err := l.makePlan(planning{})
+	if err != nil || !made.HasChanges() {
+		return err
+	}
+	shown, description, err := l.describeBy(change.Describe, made)
+	if err != nil || shown == nil {
+		return err
+	}
+	interim := change.Approve(shown)
+	approval.Interim = &interim
+	if len(approval.Changes.Exceeded(shown)) > 0 {
+		l.result.Diff = "# First, to let go of what its dependencies delete, and with their outputs as they are now:\n\n" +
+			description.Diff + "\n\n# In the end, compared with today:\n\n" + l.result.Diff
+	}
+	return nil
+}
+
+type describer func(*stackconfig.Config, *tfjson.Plan, *secret.Masker, secret.Knowledge) change.Description
+
+// describeBy reads a plan and describes it. Of one that ran remotely there is only text, and shown is nil.
+func (l *life) describeBy(describe describer, made *plan) (shown *tfjson.Plan, description change.Description, err error) {
+	if made.file == "" {
+		return nil, change.Description{Counts: made.Counts, Diff: l.remoteText(made)}, nil
+	}
+	if shown, err = made.workdir.Show(l.ctx, made.file); err != nil {
+		return nil, description, transient{err}
+	}
+	return shown, describe(l.Config, shown, l.Keeper.Masker, l.tainted(l.ctx, l.stack)), nil
 }
 
 // offer hands the stack's planned outputs to those behind it.

@@ -38,7 +38,8 @@ func (l *life) recordIntent() error {
 		entry.Needs = slices.Compact(slices.Sorted(slices.Values(slices.Concat(entry.Needs, old.Needs))))
 		entry.Owed = !l.destroy
 	}
-	entry.Inputs = nil
+	// If the apply fails, the state is a mix of two configurations, which no record describes.
+	entry.Inputs, entry.Secrets = nil, nil
 	return l.put(entry, old)
 }
 
@@ -54,6 +55,9 @@ func (l *life) recordDeploy(at progress) error {
 	entry.Owed, entry.Outputs = at.owed, map[string]ledger.Output{}
 	for name, output := range l.current.Outputs {
 		entry.Outputs[name] = ledger.Output{Digest: state.Digest(output.Value), Sources: l.Config.Outputs[name].Sources}
+	}
+	if offered, found := l.published(l.Location); found && !l.partial() {
+		entry.Secrets = offered.record
 	}
 	if at.complete && !l.partial() {
 		if entry.Inputs, err = l.inputs(l.stack); err != nil {

@@ -73,6 +73,9 @@ func (l *life) checkVanished(made *plan) (mustDrop bool, err error) {
 				provider.Name, strings.Join(provider.Objects, ", "), l.ifTrulyGone())
 		}
 	}
+	if l.destroy {
+		l.note("these objects are gone already, and only leave the state: %s", strings.Join(loss.Dropped, ", "))
+	}
 	return l.destroy, nil
 }
 
@@ -84,9 +87,12 @@ func (l *life) vouchedFor(provider string) bool {
 			return check.TCP == nil // A server that answers 404 to everything accepts connections too.
 		}
 		// A rebuilt cluster is healthy as well, so only one that was known before will do.
-		onCluster := strings.Contains(provider, "kube") || strings.Contains(provider, "helm")
-		return onCluster && len(entry.Identities) > 0 && maps.Equal(entry.Identities, l.identities)
+		return onCluster(provider) && len(entry.Identities) > 0 && maps.Equal(entry.Identities, l.identities)
 	})
+}
+
+func onCluster(provider string) bool {
+	return strings.Contains(provider, "kube") || strings.Contains(provider, "helm")
 }
 
 // checkStillReachable runs after an apply. Had the platform dropped out meanwhile, Terraform took its

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/cdktforchestrator/cdktf-orchestrator/constructs/assembly"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/secret"
 )
 
 // Version is the format version of an entry.
@@ -52,6 +53,8 @@ type Entry struct {
 	Owed bool `json:"owed,omitempty"`
 	// Identities pins what the reachable checks found, such as a cluster's uid.
 	Identities map[string]string `json:"identities,omitempty"`
+	// Secrets says where the state holds secrets, by name. It is nil until an apply has succeeded.
+	Secrets *secret.Record `json:"secrets,omitempty"`
 	// Seconds is how long the last deploy that changed something took.
 	Seconds float64 `json:"seconds,omitempty"`
 }

@@ -18,8 +18,7 @@ import (
 )
 
 const (
-	// plannedPrefix starts the names of what a copy adds to the configuration.
-	plannedPrefix = "orchestrator_planned_"
+	plannedPrefix = stackconfig.PlannedPrefix
 	// Override files are merged in the order of their names, and ours must win.
 	overrideFile = "zzz_orchestrator_preview_override.tf.json"
 	addedFile    = "orchestrator_preview.tf"
@@ -47,6 +46,9 @@ func Copy(config *stackconfig.Config, reads map[string]Outputs) (dir string, err
 	}
 	return dir, nil
 }
+
+// IsOwn reports whether a line of Terraform's output is about a read that only the copy has.
+func IsOwn(line string) bool { return strings.HasPrefix(line, stackconfig.ReadPrefix+plannedPrefix) }
 
 // Remove deletes the stack's copy, if there is one. It follows no link.
 func Remove(config *stackconfig.Config) error {

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -58,7 +59,7 @@ func (l *Log) keep(e event.Event) {
 		l.Close(path) // Thousands of stacks may be waiting in a phase, and none needs its file open.
 	case event.StackFinished:
 		if e.Result.Log != "" {
-			l.write(path, e.Result.Diff+"== "+string(e.Result.Status)+" "+e.Result.Reason)
+			l.write(path, strings.TrimPrefix(e.Result.Diff+"\n", "\n")+"== "+string(e.Result.Status)+" "+e.Result.Reason)
 		}
 		l.Close(path)
 	case event.RunStarted, event.Planned, event.ResourceDone:

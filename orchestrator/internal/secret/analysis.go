@@ -4,80 +4,65 @@ import (
 	"slices"
 	"strings"
 
-	tfjson "github.com/hashicorp/terraform-json"
-
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/planvalue"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/stackconfig"
-	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/state"
 )
 
-// Tainted reports whether an output of one of a stack's terraform_remote_state reads is a secret.
-// It is also asked about reads that only the state still has. If it is nil, every generated export is a secret.
-type Tainted func(read, output string) bool
-
-// Analysis tells which of a stack's values are secrets. It is not safe for concurrent use.
+// Analysis tells which values of a state or a plan are secrets. It is not safe for concurrent use.
 type Analysis struct {
-	config  *stackconfig.Config
-	tainted Tainted
-	objects objects
-	outputs map[string][]output
+	Knowledge
+	contents
+	config *stackconfig.Config
 	// root is nil if the configuration cannot be read again, and then everything counts as a secret.
 	root *stackconfig.Module
 	// every follows all secrets, and unmarked those that Terraform does not know to be sensitive.
 	every, unmarked stackconfig.Flow
+	// exposed is false for the many stacks that have no unmarked secret to follow.
+	exposed bool
 }
 
-// ofState analyses a state, which may be nil.
-func ofState(config *stackconfig.Config, stored *state.State, tainted Tainted) *Analysis {
-	found, outputs := stateObjects(stored)
-	return analyse(config, tainted, found, outputs)
-}
-
-// ofPlan analyses a plan's old and new values.
-func ofPlan(config *stackconfig.Config, plan *tfjson.Plan, tainted Tainted) *Analysis {
-	found, outputs := planObjects(plan)
-	return analyse(config, tainted, found, outputs)
-}
-
-func analyse(config *stackconfig.Config, tainted Tainted, found objects, outputs map[string][]output) *Analysis {
-	root, _ := config.Modules()
-	a := &Analysis{config: config, tainted: tainted, objects: found, outputs: outputs, root: root}
-	a.every = stackconfig.Flow{Root: root, Enters: a.enters, Declared: true}
-	a.unmarked = stackconfig.Flow{Root: root, Enters: a.entersUnmarked}
+func analyse(config *stackconfig.Config, found contents, known Knowledge) *Analysis {
+	a := &Analysis{Knowledge: known, contents: found, config: config}
+	if len(found.objects)+len(found.outputs) == 0 {
+		return a
+	}
+	a.root, _ = config.Modules()
+	a.every = stackconfig.Flow{Root: a.root, Enters: a.enters, Declared: true}
+	a.unmarked = stackconfig.Flow{Root: a.root, Enters: a.entersUnmarked}
+	a.exposed = a.root == nil || slices.ContainsFunc(config.Reads, func(read stackconfig.Read) bool {
+		return slices.ContainsFunc(read.Outputs, func(name string) bool { return a.isSecret(Place{Block: stackconfig.ReadPrefix + read.Name}, name) })
+	})
+	for at := range a.objects {
+		a.exposed = a.exposed || len(a.secretsRead(at)) > 0 || a.repeatsSecret(at, nil) || a.abandoned(at)
+	}
 	return a
 }
 
-// Exports says, for each output of the configuration or the state, whether it is a secret.
-func Exports(config *stackconfig.Config, stored *state.State, tainted Tainted) map[string]bool {
-	return ofState(config, stored, tainted).Exports()
-}
-
-// PlannedExports is Exports for a plan.
-func PlannedExports(config *stackconfig.Config, plan *tfjson.Plan, tainted Tainted) map[string]bool {
-	return ofPlan(config, plan, tainted).Exports()
-}
-
-// Exports says, for each old or new output, whether it is a secret. Libraries flag every export
-// that they generate as sensitive, so such a one is a secret only if its source is, or cannot be told.
+// Exports says, for each old or new output, whether it is or was a secret.
 func (a *Analysis) Exports() map[string]bool {
 	secrets := map[string]bool{}
-	for name, versions := range a.outputs {
-		if _, declared := a.config.Outputs[name]; !declared {
-			secrets[name] = versions[0].sensitive && a.removedExportIsSecret(name)
-		}
-	}
-	for name, declared := range a.config.Outputs {
-		reference := stackconfig.Reference{Block: "output." + name}
-		switch {
-		case a.root == nil || declared.Sensitive && !declared.Generated:
-			secrets[name] = true
-		case declared.Sensitive:
-			secrets[name] = a.every.Reaches("", reference)
-		default:
-			secrets[name] = a.unmarked.Reaches("", reference)
-		}
+	for name := range a.outputs {
+		secrets[name] = a.outputIsSecret(name) || a.Earlier != nil && slices.Contains(a.Earlier.Outputs, name)
 	}
 	return secrets
+}
+
+// Libraries flag every export that they generate as sensitive, so such a one is a secret only if
+// its source is, or cannot be told.
+func (a *Analysis) outputIsSecret(name string) bool {
+	declared, ok := a.config.Outputs[name]
+	reference := stackconfig.Reference{Block: "output." + name}
+	switch {
+	case !ok && a.Earlier != nil:
+		return slices.Contains(a.Earlier.Outputs, name) || a.outputs[name][0].sensitive && !strings.HasPrefix(name, stackconfig.ExportPrefix)
+	case !ok:
+		return a.outputs[name][0].sensitive && a.removedExportIsSecret(name)
+	case a.root == nil || declared.Sensitive && !declared.Generated:
+		return true
+	case declared.Sensitive:
+		return a.every.Reaches("", reference)
+	}
+	return a.exposed && a.unmarked.Reaches("", reference)
 }
 
 // removedExportIsSecret finds an export's source by its name, which is the reference without punctuation.
@@ -99,19 +84,31 @@ func (a *Analysis) removedExportIsSecret(name string) bool {
 	return !found
 }
 
+// HidesRemoved reports whether an output that has left the configuration may have been made from a secret.
+func (a *Analysis) HidesRemoved(output string) bool {
+	_, declared := a.config.Outputs[output]
+	return !declared && a.Earlier == nil && a.exposed && !strings.HasPrefix(output, stackconfig.ExportPrefix)
+}
+
 // Hides reports whether a part of a resource must be hidden although Terraform does not mark it.
 // For an object or a list, that means all of it.
 func (a *Analysis) Hides(at Place, path []string, value any) bool {
-	if a.root == nil {
-		return true
-	}
-	reference := stackconfig.Reference{Block: at.Block, Path: append(slices.Clip(path), stackconfig.AnyKey)}
-	if !a.unmarked.Reaches(at.Module, reference) {
-		return false
-	}
-	// Paths do not tell list elements apart, so spare those that the configuration spells out.
 	text, isText := value.(string)
-	return !isText || !a.root.Spells(at.Module, stackconfig.Reference{Block: at.Block, Path: path}, text)
+	return a.derived(at, path, value) || a.Earlier.hides(at, path) && (!isText || !a.spelt(at, path, text))
+}
+
+func (a *Analysis) derived(at Place, path []string, value any) bool {
+	if !a.exposed || a.root == nil {
+		return a.exposed
+	}
+	text, isText := value.(string)
+	reference := stackconfig.Reference{Block: at.Block, Path: append(slices.Clip(path), stackconfig.AnyKey)}
+	return a.unmarked.Reaches(at.Module, reference) && (!isText || !a.spelt(at, path, text))
+}
+
+// spelt spares the values that the configuration spells out, since paths do not tell list elements apart.
+func (a *Analysis) spelt(at Place, path []string, text string) bool {
+	return a.root.Spells(at.Module, stackconfig.Reference{Block: at.Block, Path: path}, text)
 }
 
 func (a *Analysis) enters(module string, reference stackconfig.Reference) bool {
@@ -119,50 +116,38 @@ func (a *Analysis) enters(module string, reference stackconfig.Reference) bool {
 	if at.isRead() {
 		return a.entersUnmarked(module, reference)
 	}
-	cannotTell := len(a.objects[at]) == 0 && a.root.Declares(module, reference.Block)
+	cannotTell := a.lacksMarks && len(a.objects[at]) > 0 && !at.isBuiltIn() && !identifies(reference.Path)
 	return cannotTell || a.marked(at, reference.Path) || a.entersUnmarked(module, reference)
 }
 
 func (a *Analysis) entersUnmarked(module string, reference stackconfig.Reference) bool {
 	at, path := Place{module, reference.Block}, reference.Path
-	switch {
-	case at.isRead():
+	if at.isRead() {
 		name, used := reference.Output()
 		if name == "" || name == stackconfig.AnyKey {
-			return used && a.holdsSecret(at)
+			return used && len(a.secretsRead(at)) > 0
 		}
 		return a.isSecret(at, name)
-	case strings.HasPrefix(at.Block, "terraform_data.") && len(path) > 0 && path[0] == "output" &&
-		a.marked(at, slices.Concat([]string{"input"}, path[1:])):
-		return true // It repeats its input, without the marks.
-	case len(path) > 0 && (path[0] == "id" || path[0] == "name"):
-		return false
 	}
-	return a.abandoned(at)
+	return len(path) > 0 && path[0] == "output" && a.repeatsSecret(at, path[1:]) || !identifies(path) && a.abandoned(at)
 }
 
-// HidesRemoved reports whether an output that has left the configuration may have been made from a secret read.
-func (a *Analysis) HidesRemoved(output string) bool {
-	if _, declared := a.config.Outputs[output]; declared || strings.HasPrefix(output, stackconfig.ExportPrefix) {
-		return false
-	}
-	for at := range a.objects {
-		if a.root == nil || at.isRead() && a.holdsSecret(at) || a.abandoned(at) {
-			return true
-		}
-	}
-	return false
+func identifies(path []string) bool { return len(path) > 0 && (path[0] == "id" || path[0] == "name") }
+
+// repeatsSecret is about terraform_data, whose output is its input without the marks.
+func (a *Analysis) repeatsSecret(at Place, path []string) bool {
+	return at.isBuiltIn() && a.marked(at, slices.Concat([]string{"input"}, path))
 }
 
-// abandoned reports whether a resource that has left the configuration may have been made from a secret read.
+// abandoned reports whether a resource that has left the configuration, with no record, may have been made from a secret read.
 func (a *Analysis) abandoned(at Place) bool {
-	if a.root.Declares(at.Module, at.Block) {
+	if a.Earlier != nil || a.root.Declares(at.Module, at.Block) {
 		return false
 	}
 	return slices.ContainsFunc(a.objects[at], func(version object) bool {
 		return slices.ContainsFunc(version.dependencies, func(dependency string) bool {
 			read := Place{Block: dependency}
-			return read.isRead() && (len(a.objects[read]) == 0 || a.holdsSecret(read))
+			return read.isRead() && (len(a.objects[read]) == 0 || len(a.secretsRead(read)) > 0)
 		})
 	})
 }
@@ -173,15 +158,33 @@ func (a *Analysis) marked(at Place, path []string) bool {
 	})
 }
 
-func (a *Analysis) isSecret(read Place, name string) bool {
-	if a.tainted == nil || read.Module != "" {
-		return strings.HasPrefix(name, stackconfig.ExportPrefix)
+func (a *Analysis) isSecret(at Place, name string) bool {
+	generated, read := strings.HasPrefix(name, stackconfig.ExportPrefix), strings.TrimPrefix(at.Block, stackconfig.ReadPrefix)
+	if a.Read == nil || at.Module != "" {
+		return generated
 	}
-	return a.tainted(strings.TrimPrefix(read.Block, stackconfig.ReadPrefix), name)
+	if secret, told := a.Read(read, name); told {
+		return secret
+	}
+	if a.Earlier != nil {
+		return slices.Contains(a.Earlier.Reads[read], name)
+	}
+	// The output is gone, or still to come. Only one that the state holds has a value to hide.
+	used := slices.ContainsFunc(a.config.Reads, func(r stackconfig.Read) bool { return r.Name == read && slices.Contains(r.Outputs, name) })
+	return (generated || used) && slices.Contains(a.outputsRead(at), name)
 }
 
-func (a *Analysis) holdsSecret(read Place) bool {
-	return slices.ContainsFunc(a.objects[read], func(version object) bool {
-		return slices.ContainsFunc(planvalue.Keys(planvalue.Member(version.values, "outputs")), func(name string) bool { return a.isSecret(read, name) })
-	})
+func (a *Analysis) outputsRead(at Place) []string {
+	if !at.isRead() {
+		return nil
+	}
+	var outputs []any
+	for _, version := range a.objects[at] {
+		outputs = append(outputs, planvalue.Member(version.values, "outputs"))
+	}
+	return planvalue.Keys(outputs...)
+}
+
+func (a *Analysis) secretsRead(at Place) []string {
+	return slices.DeleteFunc(a.outputsRead(at), func(name string) bool { return !a.isSecret(at, name) })
 }

@@ -15,25 +15,21 @@ const shortestDerived = 8
 
 // AddState hides a state's secret outputs and sensitive attributes, the values that it last read
 // from secret outputs of other stacks, and the attributes made from those.
-func (m *Masker) AddState(config *stackconfig.Config, stored *state.State, tainted Tainted) {
-	if stored != nil && len(stored.Resources)+len(stored.Outputs) > 0 {
-		m.addAll(ofState(config, stored, tainted))
-	}
+func (m *Masker) AddState(config *stackconfig.Config, stored *state.State, known Knowledge) *Analysis {
+	return m.addAll(analyse(config, stateContents(stored), known))
 }
 
 // AddPlan is AddState for a plan's old and new values. It also hides its sensitive variables.
-func (m *Masker) AddPlan(config *stackconfig.Config, plan *tfjson.Plan, tainted Tainted) *Analysis {
+func (m *Masker) AddPlan(config *stackconfig.Config, plan *tfjson.Plan, known Knowledge) *Analysis {
 	for name, variable := range plan.Variables {
 		if variable != nil && config.Variables[name].Sensitive {
 			m.addValue(variable.Value)
 		}
 	}
-	analysis := ofPlan(config, plan, tainted)
-	m.addAll(analysis)
-	return analysis
+	return m.addAll(analyse(config, planContents(plan), known))
 }
 
-func (m *Masker) addAll(a *Analysis) {
+func (m *Masker) addAll(a *Analysis) *Analysis {
 	for name, secret := range a.Exports() {
 		for _, version := range a.outputs[name] {
 			switch {
@@ -53,14 +49,15 @@ func (m *Masker) addAll(a *Analysis) {
 		}
 	}
 	for at, versions := range a.objects {
-		// Too little is known of a resource that has left the configuration to hide its values everywhere.
-		if at.isRead() || a.root == nil || !a.root.Declares(at.Module, at.Block) {
+		// Too little is known of an abandoned resource to hide its values everywhere.
+		if at.isRead() || a.root == nil || a.abandoned(at) || !a.exposed && (a.Earlier == nil || len(a.Earlier.Attributes) == 0) {
 			continue
 		}
 		for _, version := range versions {
 			m.addDerived(version.values, func(path []string, value any) bool { return a.Hides(at, path, value) })
 		}
 	}
+	return a
 }
 
 func (m *Masker) addRead(a *Analysis, at Place, read object) {

@@ -1,7 +1,9 @@
 package secret
 
 import (
+	"bytes"
 	"encoding/json"
+	"fmt"
 	"strings"
 
 	tfjson "github.com/hashicorp/terraform-json"
@@ -20,7 +22,7 @@ func PlaceOf(change *tfjson.ResourceChange) Place {
 }
 
 func place(module, mode, resourceType, name string) Place {
-	block := resourceType + "." + name
+	block := resourceType + "." + strings.TrimPrefix(name, stackconfig.PlannedPrefix)
 	if mode != string(tfjson.ManagedResourceMode) {
 		block = mode + "." + block
 	}
@@ -28,6 +30,8 @@ func place(module, mode, resourceType, name string) Place {
 }
 
 func (p Place) isRead() bool { return strings.HasPrefix(p.Block, stackconfig.ReadPrefix) }
+
+func (p Place) isBuiltIn() bool { return strings.HasPrefix(p.Block, "terraform_data.") }
 
 // object is one version of an instance, from a state or a plan.
 type object struct {
@@ -38,7 +42,13 @@ type object struct {
 	dependencies []string
 }
 
-type objects map[Place][]object
+// contents is what a state or a plan holds.
+type contents struct {
+	objects map[Place][]object
+	outputs map[string][]output
+	// lacksMarks says that the state may not record which attributes a provider calls sensitive.
+	lacksMarks bool
+}
 
 // output is one version of a root output.
 type output struct {
@@ -46,11 +56,8 @@ type output struct {
 	sensitive bool
 }
 
-func stateObjects(stored *state.State) (objects, map[string][]output) {
-	found, outputs := objects{}, map[string][]output{}
-	if stored == nil {
-		return found, outputs
-	}
+func stateContents(stored *state.State) contents {
+	found, outputs := map[Place][]object{}, map[string][]output{}
 	for _, resource := range stored.Resources {
 		at := place(resource.Module, resource.Mode, resource.Type, resource.Name)
 		for _, instance := range resource.Instances {
@@ -60,11 +67,19 @@ func stateObjects(stored *state.State) (objects, map[string][]output) {
 	for name, stored := range stored.Outputs {
 		outputs[name] = []output{{planvalue.Decode(stored.Value), stored.Sensitive}}
 	}
-	return found, outputs
+	return contents{found, outputs, predatesMarks(stored.Raw)}
+}
+
+// predatesMarks is true below 1.11, the oldest release that is known to record them, in Terraform and OpenTofu alike.
+func predatesMarks(raw []byte) bool {
+	_, rest, found := bytes.Cut(raw, []byte(`"terraform_version"`))
+	var major, minor int
+	_, err := fmt.Sscanf(string(bytes.TrimLeft(rest[:min(len(rest), 32)], `: "`)), "%d.%d", &major, &minor)
+	return found && (err != nil || major < 1 || major == 1 && minor < 11)
 }
 
 func stateObject(instance state.Instance) object {
-	found := object{values: untyped(planvalue.Decode(instance.Attributes))}
+	found := object{values: untyped(planvalue.Decode(instance.Attributes)), dependencies: instance.Dependencies}
 	var paths [][]struct {
 		Value json.RawMessage `json:"value"`
 	}
@@ -105,8 +120,8 @@ func untyped(value any) any {
 	return members
 }
 
-func planObjects(plan *tfjson.Plan) (objects, map[string][]output) {
-	found, outputs := objects{}, map[string][]output{}
+func planContents(plan *tfjson.Plan) contents {
+	found, outputs := map[Place][]object{}, map[string][]output{}
 	planvalue.PriorResources(plan, func(module string, resource *tfjson.StateResource) {
 		prior := planObject(resource.AttributeValues, planvalue.Decode(resource.SensitiveValues), nil)
 		prior.dependencies = resource.DependsOn
@@ -123,7 +138,7 @@ func planObjects(plan *tfjson.Plan) (objects, map[string][]output) {
 		sensitive := planvalue.Marked(change.BeforeSensitive) || planvalue.Marked(change.AfterSensitive)
 		outputs[name] = []output{{change.Before, sensitive}, {change.After, sensitive}}
 	}
-	return found, outputs
+	return contents{objects: found, outputs: outputs}
 }
 
 func planObject(values, sensitive, unknown any) object {

@@ -21,6 +21,8 @@ const (
 	ExportPrefix = "cross-stack-output-"
 	// ReadPrefix starts the address of every read of another state.
 	ReadPrefix = "data.terraform_remote_state."
+	// PlannedPrefix starts the names of what a preview adds to a configuration for one of its reads.
+	PlannedPrefix = ownPrefix + "planned_"
 
 	metadataFile = "metadata.json"
 )

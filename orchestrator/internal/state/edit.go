@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -33,6 +34,7 @@ func (s *State) After(current *State) ([]byte, error) {
 }
 
 // Reinstating returns s with the managed objects of earlier that it no longer holds.
+// One that has only moved stays out: under its old address, the next plan would destroy it.
 func (s *State) Reinstating(earlier *State) (*State, error) {
 	file, resources, err := s.resourceMembers()
 	if err != nil {
@@ -42,14 +44,14 @@ func (s *State) Reinstating(earlier *State) (*State, error) {
 	if err != nil {
 		return nil, err
 	}
-	held := s.Contents()
+	held, moved := s.Contents(), s.Arrivals(earlier)
 	for n, resource := range earlier.Resources {
 		var instances, missing []json.RawMessage
 		if err := json.Unmarshal(earlierResources[n]["instances"], &instances); err != nil {
 			return nil, err
 		}
 		for i, instance := range resource.Instances {
-			if _, ok := held[objectKey(resource, instance)]; !ok && resource.Managed() {
+			if _, ok := held[objectKey(resource, instance)]; !ok && resource.Managed() && !moved(resource, instance) {
 				missing = append(missing, instances[i])
 			}
 		}
@@ -71,6 +73,24 @@ func (s *State) Reinstating(earlier *State) (*State, error) {
 		}
 	}
 	return file.holding(resources)
+}
+
+// Arrivals returns a test of whether an object of earlier is in s under an address that earlier does not have.
+func (s *State) Arrivals(earlier *State) func(Resource, Instance) bool {
+	identity := func(resource Resource, instance Instance) string {
+		return resource.Type + " " + cmp.Or(instance.Attribute("id"), Digest(instance.Attributes))
+	}
+	known, arrived := earlier.Objects(), map[string]bool{}
+	for _, resource := range s.Resources {
+		for _, instance := range resource.Instances {
+			if _, ok := known[resource.Address(instance)]; !ok && resource.Managed() {
+				arrived[identity(resource, instance)] = true
+			}
+		}
+	}
+	return func(resource Resource, instance Instance) bool {
+		return len(arrived) > 0 && arrived[identity(resource, instance)]
+	}
 }
 
 func (s *State) members() (members, error) {
@@ -135,6 +155,25 @@ func (s *State) Without(addresses []string) (*State, []string, error) {
 	}
 	next, err := file.holding(kept)
 	return next, dropped, err
+}
+
+// WithoutOutputs returns s less those outputs.
+func (s *State) WithoutOutputs(names []string) (*State, error) {
+	file, resources, err := s.resourceMembers()
+	if err != nil || len(s.Outputs) == 0 {
+		return s, err
+	}
+	var outputs members
+	if err := json.Unmarshal(file["outputs"], &outputs); err != nil {
+		return nil, err
+	}
+	for _, name := range names {
+		delete(outputs, name)
+	}
+	if file["outputs"], err = json.Marshal(outputs); err != nil {
+		return nil, err
+	}
+	return file.holding(resources)
 }
 
 func (file members) holding(resources []members) (*State, error) {

@@ -1,0 +1,68 @@
+package secret
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/planvalue"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/stackconfig"
+)
+
+// Knowledge is what a stack's configuration and state do not tell about its secrets. The zero value knows nothing.
+type Knowledge struct {
+	// Read says whether an output of one of the stack's terraform_remote_state reads is a secret.
+	// It is also asked about reads and outputs that only the stack's state still has.
+	Read func(read, output string) (secret, told bool)
+	// Earlier is from the deploy that wrote the state, or nil.
+	Earlier *Record
+}
+
+// Record says where a deployed stack holds secrets, for when its configuration no longer does. It holds none itself.
+type Record struct {
+	Outputs []string `json:"outputs,omitempty"`
+	// Reads has the secret outputs of each read.
+	Reads map[string][]string `json:"reads,omitempty"`
+	// Attributes has, for each block, the paths of the values that were made from secrets.
+	Attributes map[string][][]string `json:"attributes,omitempty"`
+}
+
+func (p Place) String() string { return strings.TrimPrefix(p.Module+"."+p.Block, ".") }
+
+func (r *Record) hides(at Place, path []string) bool {
+	return r != nil && slices.ContainsFunc(r.Attributes[at.String()], func(hidden []string) bool {
+		return len(hidden) <= len(path) && stackconfig.Overlap(hidden, path)
+	})
+}
+
+// Record notes the secrets of a state that the present configuration has written.
+func (a *Analysis) Record() *Record {
+	record := &Record{Reads: map[string][]string{}, Attributes: map[string][][]string{}}
+	for _, name := range slices.Sorted(maps.Keys(a.outputs)) {
+		if a.outputIsSecret(name) {
+			record.Outputs = append(record.Outputs, name)
+		}
+	}
+	for at, versions := range a.objects {
+		if at.isRead() {
+			if names := a.secretsRead(at); len(names) > 0 && at.Module == "" {
+				record.Reads[strings.TrimPrefix(at.Block, stackconfig.ReadPrefix)] = names
+			}
+			continue
+		}
+		var paths [][]string
+		for _, version := range versions {
+			planvalue.Walk(version.values, nil, func(part any, path []string) bool {
+				derived := len(path) > 0 && part != nil && a.derived(at, path, part)
+				if derived {
+					paths = append(paths, path)
+				}
+				return !derived && a.exposed
+			})
+		}
+		if slices.SortFunc(paths, slices.Compare); len(paths) > 0 {
+			record.Attributes[at.String()] = slices.CompactFunc(paths, slices.Equal)
+		}
+	}
+	return record
+}

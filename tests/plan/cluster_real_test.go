@@ -1,0 +1,104 @@
+//go:build unix && real
+
+package plan
+
+import (
+	"testing"
+
+	"github.com/cdktforchestrator/cdktf-orchestrator/tests/internal/harness"
+	"github.com/cdktforchestrator/cdktf-orchestrator/tests/internal/kube"
+)
+
+const configMaps = "/api/v1/namespaces/default/configmaps/"
+
+func onCluster(provider block, names ...string) block {
+	objects := block{}
+	for _, name := range names {
+		objects[name] = block{"metadata": block{"name": name, "namespace": "default"}, "data": block{"key": "value"}}
+	}
+	return block{"provider": block{"kubernetes": provider}, "resource": block{"kubernetes_config_map_v1": objects}}
+}
+
+// expectRefusals runs every command that could drop state, and checks that none does.
+func expectRefusals(t *testing.T, p *harness.Project, why string) {
+	t.Helper()
+	before := p.ReadFile("terraform.k.tfstate")
+	for _, args := range [][]string{{"deploy"}, {"deploy", "--refresh-only"}, {"destroy"}} {
+		p.Run(append(args, "k", "--auto-approve")...).ExpectExit(1).ExpectStatuses("k=failed").ExpectOutput(why)
+		expectEqual(t, "the state", p.ReadFile("terraform.k.tfstate"), before)
+	}
+}
+
+func TestAnUnreachableClusterWithNoSetUp(t *testing.T) {
+	p := newProject(t)
+	cluster := kube.Start(t)
+	p.Write(stack{Name: "k", Bare: true, Extra: onCluster(block{"config_path": cluster.Kubeconfig}, "one", "two")})
+	p.Deploy().ExpectExit(0)
+	p.Run("drift").ExpectExit(0)
+
+	cluster.Must(t, "DELETE", configMaps+"one", "")
+	expectDiff(p.Run("drift").ExpectExit(2), "k", "kubernetes_config_map_v1.one has been deleted")
+	expectEqual(t, "objects made again", p.Deploy().ExpectExit(0).Report().Stacks["k"].Add, 1)
+
+	cluster.Stop()
+	expectRefusals(t, p, "connection refused")
+	cluster.AnswerNotFound()
+	expectRefusals(t, p, "--allow-vanished k")
+	p.Run("plan").ExpectExit(1).ExpectOutput("provider kubernetes has vanished")
+	cluster.Rebuild()
+	p.Deploy().ExpectExit(1).ExpectOutput("provider kubernetes has vanished")
+	expectEqual(t, "objects made again", p.Deploy("k", "--allow-vanished", "k").ExpectExit(0).Report().Stacks["k"].Add, 2)
+
+	cluster.AnswerNotFound()
+	p.Destroy().ExpectExit(1)
+	p.Destroy("k", "--allow-vanished", "k").ExpectExit(0)
+	expectEqual(t, "resources", created(p.State("k")), "")
+}
+
+func TestAReachableCheckIsExactForOneObject(t *testing.T) {
+	p := newProject(t)
+	cluster := kube.Start(t)
+	during := p.Step("during")
+	write := func(names ...string) {
+		p.Write(stack{
+			Name: "k", Main: harness.Merge(during.OnDestroy(), block{"depends_on": []string{"kubernetes_config_map_v1.one"}}),
+			Extra:    onCluster(block{"config_path": cluster.Kubeconfig}, names...),
+			Settings: block{"reachable": []block{{"kubernetes": block{"kubeconfig": cluster.Kubeconfig}, "timeout": "4s"}}},
+		})
+	}
+	write("one", "two")
+	p.Deploy().ExpectExit(0)
+
+	// On the cluster that it knows, even the loss of everything is ordinary drift.
+	cluster.Must(t, "DELETE", configMaps, "")
+	write("one")
+	expectEqual(t, "objects made again", p.Deploy().ExpectExit(0).Report().Stacks["k"].Add, 1)
+
+	// The cluster drops out in mid-destroy, and Terraform takes its 404 for a deletion.
+	during.Hold()
+	run := p.Start("destroy", "k", "--auto-approve")
+	run.AwaitStep(during)
+	cluster.AnswerNotFound()
+	during.Release()
+	run.Wait().ExpectExit(1).ExpectOutput("put back into the state")
+	expectEqual(t, "the object's id", p.State("k").ID("one"), "default/one")
+	expectRefusals(t, p, "forget k")
+
+	cluster.Rebuild()
+	expectRefusals(t, p, "not the cluster that")
+	p.Run("forget", "k", "kubernetes_config_map_v1.one", "--auto-approve").ExpectExit(0)
+	p.Deploy().ExpectExit(0)
+	cluster.Must(t, "GET", configMaps+"one", "")
+}
+
+func TestAProviderOnAnUnknownClusterIsNotPlanned(t *testing.T) {
+	p := newProject(t)
+	cluster := kube.Start(t)
+	p.Write(
+		stack{Name: "cluster", Main: block{"input": cluster.Kubeconfig}},
+		stack{Name: "k", Bare: true, Extra: onCluster(block{"config_path": harness.Ref("cluster", mainOutput)}, "one")},
+	)
+	expectReason(p.Run("plan", "--out", "saved").ExpectExit(0).ExpectStatuses("cluster=changes k=deferred"), "k", "provider kubernetes")
+	p.Run("deploy", "--plan", "saved", "--auto-approve").ExpectExit(0)
+	cluster.Must(t, "GET", configMaps+"one", "")
+}

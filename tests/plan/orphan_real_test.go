@@ -1,0 +1,129 @@
+//go:build unix && real
+
+package plan
+
+import (
+	"testing"
+
+	"github.com/cdktforchestrator/cdktf-orchestrator/tests/internal/harness"
+)
+
+func TestDeployPrunesOnlyAfterAllElseSucceeded(t *testing.T) {
+	p := newProject(t)
+	blue, green := p.Step("blue"), p.Flaky("green")
+	p.Write(stack{Name: "base"}, stack{Name: "blue", Reads: []string{"base"}, Main: blue.OnDestroy()})
+	p.Deploy().ExpectExit(0)
+	p.Write(stack{Name: "base"}, stack{Name: "green", Main: green.Resource()})
+	p.Deploy().ExpectExit(1).ExpectOutput("blue still reads", "--prune")
+	p.Deploy("*", "--prune").ExpectExit(1).ExpectStatuses("base=unchanged blue=blocked green=failed")
+	expectEqual(t, "base's outputs", len(p.State("base").Outputs), 1)
+	green.Heal()
+	p.Run("plan", "--prune", "--out", "saved").ExpectExit(0).ExpectStatuses("base=changes blue=changes green=changes")
+	p.Run("deploy", "--plan", "saved").ExpectExit(0).ExpectStatuses("base=applied blue=destroyed green=applied")
+	p.ExpectOrder("end green", "start blue")
+	expectEqual(t, "base's outputs", len(p.State("base").Outputs), 0)
+}
+
+func TestAnOrphanIsDestroyedAsItWasDeployed(t *testing.T) {
+	p := newProject(t)
+	p.WriteFile("modules/m/main.tf", `
+variable "label" {}
+resource "terraform_data" "inner" {
+  input = var.label
+  provisioner "local-exec" {
+    when    = destroy
+    command = "sh ${path.module}/goodbye.sh ${self.input}"
+  }
+}`)
+	p.WriteFile("modules/m/goodbye.sh", `echo "goodbye from $1"`)
+	p.Write(stack{Name: "a"}, stack{
+		Name: "b", Variables: map[string]block{"label": {}},
+		Extra: block{"module": block{"m": block{"source": "../../../modules/m", "label": "${var.label}"}}},
+	})
+	p.Deploy("*", "--var", "label=b").ExpectExit(0)
+	p.Write(stack{Name: "a"})
+	p.Remove("modules")
+	p.Remove("cdktf.out")
+	p.Run("prune", "--auto-approve").ExpectExit(0).ExpectStatuses("b=destroyed").ExpectOutput("goodbye from b")
+}
+
+func TestPruneLeavesOtherEnvironmentsAlone(t *testing.T) {
+	t.Parallel()
+	for name, switchTo := range map[string]func(p *harness.Project, stage string){
+		"context":     func(p *harness.Project, stage string) { p.Config = block{"context": block{"stage": stage}} },
+		"environment": func(p *harness.Project, stage string) { p.Settings = block{"environment": stage} },
+		"app": func(p *harness.Project, stage string) {
+			p.Config = block{"app": "mkdir -p cdktf.out && cp -R app/. cdktf.out # " + stage}
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := newProject(t)
+			for _, stage := range []string{"prod", "dev"} {
+				switchTo(p, stage)
+				p.Write(stack{Name: "shared"}, stack{Name: stage})
+				expectOrphans(p.Deploy("*", "--prune").ExpectExit(0), "")
+			}
+			expectEqual(t, "prod's resources", created(p.State("prod")), "main")
+		})
+	}
+}
+
+func TestPruneTakesOnlyWhatIsNamedWhenInDoubt(t *testing.T) {
+	p := newProject(t)
+	p.Write(stack{Name: "prod-a"}, stack{Name: "prod-b"})
+	p.Deploy().ExpectExit(0)
+	p.Write(stack{Name: "dev-a"}, stack{Name: "dev-b"}, stack{Name: "dev-c"})
+	p.Deploy().ExpectExit(0)
+	p.Write(stack{Name: "dev-a"})
+	p.Run("prune", "prod-*", "--auto-approve").ExpectExit(1).ExpectOutput("another environment")
+	p.Run("prune", "dev-x", "--auto-approve").ExpectExit(1).ExpectOutput("dev-x")
+	p.Run("prune", "*-b", "--auto-approve").ExpectExit(0).ExpectStatuses("dev-b=destroyed")
+	p.Run("prune", "prod-a", "--auto-approve").ExpectExit(0).ExpectStatuses("prod-a=destroyed")
+	expectEqual(t, "resources", created(p.State("prod-b"))+" "+created(p.State("dev-c")), "main main")
+}
+
+func TestAConsumerLetsGoBeforeItsResourceIsDeleted(t *testing.T) {
+	t.Parallel()
+	for name, alsoReads := range map[string]bool{"last reference": false, "another reference changes": true} {
+		t.Run(name, func(t *testing.T) {
+			p := newProject(t)
+			backend := p.UseHTTPBackend()
+			consumer := func(main block) stack {
+				b := stack{Name: "b", Main: main}
+				if alsoReads {
+					b.Resources = map[string]block{"other": {"input": harness.Ref("a", mainInput)}}
+				}
+				return b
+			}
+			p.Write(
+				stack{Name: "a", Main: block{"input": "1"}, Resources: map[string]block{"old": {}}},
+				consumer(block{"triggers_replace": harness.Ref("a", "terraform_data.old.id")}),
+			)
+			p.Deploy().ExpectExit(0)
+			main := block{}
+			if alsoReads {
+				main["input"] = harness.Ref("a", mainInput)
+			}
+			p.Write(stack{Name: "a", Main: block{"input": "2"}}, consumer(main))
+			p.Run("plan", "--out", "saved").ExpectExit(0)
+			earlier := len(backend.Requests(harness.Write, ""))
+			p.Run("deploy", "--plan", "saved").ExpectExit(0).ExpectStatuses("a=applied b=applied")
+			expectEqual(t, "the first stack to change", backend.Requests(harness.Write, "")[earlier].Stack, "b")
+			p.Run("plan", "--detailed-exitcode").ExpectExit(0)
+		})
+	}
+}
+
+func TestAConsumerMovesFromOneOutputToAnother(t *testing.T) {
+	p := newProject(t)
+	a := stack{Name: "a", Main: block{"input": "${toset([\"x\"])}"}}
+	p.Write(a, stack{Name: "b", Main: block{"input": harness.Ref("a", mainOutput)}})
+	p.Deploy().ExpectExit(0)
+	restless := p.Step("restless")
+	a.Resources = map[string]block{"restless": harness.Merge(restless.Resource(), block{"triggers_replace": "${uuid()}"})}
+	p.Write(a, stack{Name: "b", Main: block{"input": harness.Ref("a", mainID)}})
+	expectDiff(p.Run("plan", "--out", "saved").ExpectExit(0), "b", p.State("a").ID("main"))
+	p.Run("deploy", "--plan", "saved").ExpectExit(0).ExpectStatuses("a=applied b=applied")
+	expectEqual(t, "a's outputs", len(p.State("a").Outputs), 1)
+	expectEqual(t, "creations of a resource that changes with every plan", restless.Starts(), 1)
+}
