@@ -3,6 +3,8 @@ package deploy
 import (
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/cdktforchestrator/cdktf-orchestrator/constructs/assembly"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/event"
@@ -28,23 +30,55 @@ func (l *life) hasStepsBeforeApply() bool {
 	return l.hasJobs(assembly.PreDeploy) || len(l.settings.Reachable) > 0
 }
 
+// excuse says why it is in order that an output has no value, or returns "". Without an excuse, a gate
+// or job that needs the output fails. Without the excuses, some stacks could never be deployed or destroyed.
+func (l *life) excuse(on assembly.JobEvent, output string) string {
+	entry, known := l.entry(l.key)
+	_, had := entry.Outputs[output]
+	switch {
+	case on == assembly.PreDeploy:
+		return "which is not deployed yet"
+	case l.destroy && known && entry.Owed && len(entry.Outputs) == 0:
+		return "and no deploy got far enough to set it"
+	case on == assembly.PreDestroy && had:
+		// Terraform removes the outputs first, and that destroy had to pass these same steps.
+		return "which an unfinished destroy has removed"
+	}
+	return ""
+}
+
+// withoutExcused leaves out, with a note, the gates or jobs that need an output whose absence has an excuse.
+func withoutExcused[T gate.Templated[T]](l *life, on assembly.JobEvent, what string, items []T, input gate.Input) []T {
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool {
+		lacked := gate.Lacks(item, input)
+		if len(lacked) == 0 || slices.ContainsFunc(lacked, func(output string) bool { return l.excuse(on, output) == "" }) {
+			return false
+		}
+		l.note("a %s was left out: it needs the output %q, %s", what, lacked[0], l.excuse(on, lacked[0]))
+		return true
+	})
+}
+
 // runJobs runs one event's jobs. Their output goes to a log of their own, as well as to the stack's.
 func (l *life) runJobs(on assembly.JobEvent, input gate.Input) error {
-	if !l.hasJobs(on) {
+	jobs := withoutExcused(l, on, string(on)+" job", job.For(l.settings.Jobs, on), input)
+	if len(jobs) == 0 {
 		return nil
 	}
 	l.touched.Store(l.Stack, true)
-	l.phase(event.RunningJob, string(on))
 	log := l.Log.File(l.Stack, string(on))
 	defer l.Log.Close(log)
+	printed := false
 	input.Line = func(line string) {
+		printed = true
 		l.Log.Write(log, line)
 		l.print(line)
 	}
-	if err := job.Run(l.ctx, l.settings.Jobs, on, input); err != nil {
+	err := job.Run(l.ctx, jobs, on, input)
+	if err != nil && printed {
 		return fmt.Errorf("%w\nits output is in %s", err, l.Keeper.Home.Short(log))
 	}
-	return nil
+	return err
 }
 
 // beforeChange runs what must precede an approved plan's apply, once, and without a slot.
@@ -68,17 +102,24 @@ func (l *life) beforeChange() (err error) {
 }
 
 func (l *life) stop() error {
-	stop, err := gate.PrepareStop(l.ctx, l.settings.Stopped, l.gateInput(event.Gating))
+	input := l.gateInput(event.Gating)
+	stop, err := gate.PrepareStop(l.ctx, withoutExcused(l, assembly.PreDestroy, "stopped gate", l.settings.Stopped, input), input)
 	if err == nil {
 		err = l.runJobs(assembly.PreDestroy, l.gateInput(event.RunningJob))
 	}
 	if err == nil {
 		err = stop.Wait(l.ctx)
 	}
-	if err != nil {
-		return fmt.Errorf("%w\nnothing was deleted", err)
+	switch {
+	case err == nil:
+		return nil
+	case l.Session.stacks[l.Stack] == nil:
+		return fmt.Errorf("%w\nnothing was deleted; an orphan keeps the gates and jobs that it was deployed with, "+
+			"so to change them, bring it back into the app and destroy it", err)
+	case errors.Is(err, gate.ErrNoOutput):
+		return fmt.Errorf("%w\nnothing was deleted; deploy the output first, or remove what refers to it", err)
 	}
-	return nil
+	return fmt.Errorf("%w\nnothing was deleted", err)
 }
 
 // afterDeploy runs once the state is saved and unlocked, and the slot is given up.
@@ -92,9 +133,13 @@ func (l *life) afterDeploy() error {
 			return err
 		}
 	}
+	input := l.gateInput(event.Gating)
+	if input.Since.IsZero() && entry.Inputs != nil {
+		input.Since = entry.Updated // The gates passed then, so no earlier rollback counts against the stack.
+	}
 	if gated && l.NoWait {
 		l.note("its ready gates were skipped (--no-wait)")
-	} else if err := gate.Ready(l.ctx, l.settings.Ready, l.gateInput(event.Gating)); err != nil {
+	} else if err := gate.Ready(l.ctx, l.settings.Ready, input); err != nil {
 		return err
 	}
 	if jobsDue {
@@ -118,12 +163,17 @@ func (l *life) afterDestroy() error {
 
 // afterFailure runs the failed-deploy jobs. Their own failure is only a note beside the first error.
 func (l *life) afterFailure() {
+	// The system limits the size of a variable.
+	const longestReason = 8 << 10
 	if l.result.Status != report.Failed || l.verb != "deploy" || l.ctx.Err() != nil || !l.hasJobs(assembly.FailedDeploy) {
 		return
 	}
 	_ = l.read(l.ctx) // The jobs run with whatever outputs there are.
 	l.slot.Release()
-	if err := l.runJobs(assembly.FailedDeploy, l.gateInput(event.RunningJob)); err != nil {
+	input := l.gateInput(event.RunningJob)
+	reason := strings.ReplaceAll(l.Keeper.Masker.Mask(l.result.Reason), "\x00", "")
+	input.Environ = append(slices.Clone(input.Environ), "ORCHESTRATOR_ERROR="+strings.ToValidUTF8(reason[:min(len(reason), longestReason)], ""))
+	if err := l.runJobs(assembly.FailedDeploy, input); err != nil {
 		l.note("%v", err)
 	}
 }

@@ -30,11 +30,12 @@ func Validate(s assembly.Settings, outputs []string) error {
 		checkEach("jobs", s.Jobs, declared))
 }
 
-type templated[T any] interface {
+// Templated is a gate or a job.
+type Templated[T any] interface {
 	MapTemplates(func(string) (string, error)) (T, error)
 }
 
-func checkEach[T templated[T]](list string, items []T, check func(string) (string, error)) error {
+func checkEach[T Templated[T]](list string, items []T, check func(string) (string, error)) error {
 	var problems []error
 	for i, item := range items {
 		if _, err := item.MapTemplates(check); err != nil {
@@ -45,8 +46,19 @@ func checkEach[T templated[T]](list string, items []T, check func(string) (strin
 }
 
 // Expand returns a gate or a job with the stack's outputs in place of its references.
-func Expand[T templated[T]](item T, in Input) (T, error) {
+func Expand[T Templated[T]](item T, in Input) (T, error) {
 	return item.MapTemplates(expander(in.Output))
+}
+
+// Lacks returns the outputs that a gate or a job refers to, and that have no value.
+func Lacks[T Templated[T]](item T, in Input) (names []string) {
+	_, _ = item.MapTemplates(expander(func(name string) (string, error) { // The templates are valid.
+		if _, err := in.Output(name); err != nil && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+		return "", nil
+	}))
+	return names
 }
 
 func expander(output func(name string) (string, error)) func(string) (string, error) {

@@ -17,8 +17,6 @@ import (
 
 // Run runs the jobs of one event in order, and stops at the first that fails. Every failed-deploy job
 // runs whatever the others do, so that one broken alarm does not silence the next.
-//
-// A pre-deploy job that needs an output that is not there yet is left out, and in.Line says so.
 func Run(ctx context.Context, jobs []assembly.Job, on assembly.JobEvent, in gate.Input) error {
 	in.Environ = append(slices.Clone(in.Environ), "ORCHESTRATOR_EVENT="+string(on))
 	var failures []error
@@ -28,8 +26,6 @@ func Run(ctx context.Context, jobs []assembly.Job, on assembly.JobEvent, in gate
 		switch err := run(ctx, job, in); {
 		case err == nil:
 			in.Line(name + " succeeded")
-		case on == assembly.PreDeploy && errors.Is(err, gate.ErrNoOutput):
-			in.Line(fmt.Sprintf("left out for now: %s: %v", name, err))
 		case on == assembly.FailedDeploy:
 			failures = append(failures, fmt.Errorf("%s: %w", name, err))
 		default:

@@ -71,11 +71,7 @@ func TestWhichJobsRun(t *testing.T) {
 			[]assembly.Job{script(assembly.PostDeploy, "a", "true"), script(assembly.FailedDeploy, "b", "sleep 600")},
 			[]string{"post-deploy job a succeeded"}, "<nil>",
 		},
-		"a first deploy has no outputs before it": {
-			[]assembly.Job{script(assembly.PreDeploy, "a", "echo ${output.later}")},
-			[]string{"left out for now: pre-deploy job a: " + missing}, "<nil>",
-		},
-		"other jobs need their outputs": {
+		"a missing output is no empty argument": {
 			[]assembly.Job{script(assembly.PreDestroy, "a", "echo ${output.later}")}, nil, "pre-destroy job a: " + missing,
 		},
 		"a timeout": {[]assembly.Job{slow}, nil, "pre-destroy job sh: timed out after 50ms"},

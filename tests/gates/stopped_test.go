@@ -1,0 +1,88 @@
+//go:build unix
+
+package gates
+
+import (
+	"testing"
+
+	"github.com/cdktforchestrator/cdktf-orchestrator/tests/internal/harness"
+)
+
+func TestDestroyRunsJobsThenGatesThenDeletes(t *testing.T) {
+	p := newProject(t)
+	backend := p.UseHTTPBackend()
+	drained, other := p.Slow("drained"), p.Step("other")
+	p.Write(stack{Name: "web", Main: p.Step("delete").OnDestroy(), Outputs: block{"name": "blue"}, Settings: block{
+		"stopped": stepGate(drained),
+		"jobs": []block{
+			stepJob("post-destroy", p.Step("after")), stepJob("pre-destroy", p.Step("stop")),
+			shellJob("post-destroy", `echo "goodbye, $1"`, "${output.name}"),
+		},
+	}}, stack{Name: "other", Main: other.OnDestroy()})
+	p.Deploy().ExpectExit(0)
+	run := p.Start("destroy", "*", "--auto-approve", "--parallelism", "1")
+	run.AwaitStep(drained, other)
+	if _, locked := backend.Locks()["web"]; locked {
+		t.Error("the waiting gate holds the lock")
+	}
+	drained.Release()
+	run.Wait().ExpectExit(0).ExpectStatuses("web=destroyed other=destroyed").ExpectOutput("goodbye, blue")
+	p.ExpectOrder("end stop", "start drained", "end drained", "start delete", "end delete", "start after")
+
+	before := len(p.Trace())
+	if p.Destroy().ExpectExit(0); len(p.Trace()) != before {
+		t.Errorf("a stack with nothing to destroy ran %v", p.Trace()[before:])
+	}
+}
+
+func TestNothingIsDeletedUnlessTheStackHasStopped(t *testing.T) {
+	p := newProject(t)
+	stop := p.Flaky("stop")
+	p.Write(stack{Name: "network"}, stack{Name: "web", Reads: []string{"network"}, Settings: block{
+		"stopped": []block{{"command": block{"run": []string{"false"}}, "timeout": "200ms"}},
+		"jobs":    []block{stepJob("pre-destroy", stop), stepJob("post-destroy", p.Step("after")), stepJob("failed-deploy", p.Step("alarm"))},
+	}})
+	p.Deploy().ExpectExit(0)
+	expectReason(p.Destroy().ExpectExit(1).ExpectStatuses("web=failed network=blocked"), "web", "pre-destroy job", "step stop is broken", "nothing was deleted")
+	stop.Heal()
+	expectReason(p.Destroy().ExpectExit(1).ExpectStatuses("web=failed network=blocked"), "web", "stopped gate", "timed out", "nothing was deleted")
+	if len(p.State("web").Created())+len(p.State("network").Created()) != 2 {
+		t.Error("something was deleted")
+	}
+	expectTrace(t, p, "stop stop")
+}
+
+func needsAnOutput(step *harness.Step) block {
+	run := append(step.Run(), "${output.id}")
+	return block{"stopped": quick("command", block{"run": run}), "jobs": []block{{"on": "pre-destroy", "run": run}}}
+}
+
+func TestADestroyThatFailedHalfwayCanBeFinished(t *testing.T) {
+	p := newProject(t)
+	deletion := p.Flaky("delete")
+	p.Write(stack{Name: "web", Main: deletion.OnDestroy(), Outputs: block{"id": "${terraform_data.main.id}"}, Settings: needsAnOutput(p.Step("stop"))})
+	p.Deploy().ExpectExit(0)
+	p.Destroy().ExpectExit(1)
+	deletion.Heal()
+	expectNote(p.Destroy().ExpectExit(0).ExpectStatuses("web=destroyed"), "web", "which an unfinished destroy has removed")
+	expectTrace(t, p, "stop stop delete delete")
+}
+
+func TestAStackThatNeverCameUpCanBePruned(t *testing.T) {
+	p := newProject(t)
+	p.Write(stack{Name: "base"}, stack{
+		Name: "green", Resources: map[string]block{"bad": harness.Bad()},
+		Outputs: block{"id": "${terraform_data.bad.id}"}, Settings: needsAnOutput(p.Step("stop")),
+	})
+	p.Deploy().ExpectExit(1)
+	p.Write(stack{Name: "base"})
+	expectNote(p.Deploy("*", "--prune").ExpectExit(0).ExpectStatuses("base=unchanged green=destroyed"), "green", "no deploy got far enough")
+}
+
+func TestAGateOnAnUndeployedOutputProtectsALiveStack(t *testing.T) {
+	p := newProject(t)
+	p.Write(stack{Name: "web"})
+	p.Deploy().ExpectExit(0)
+	p.Write(stack{Name: "web", Outputs: block{"id": "${terraform_data.main.id}"}, Settings: needsAnOutput(p.Step("stop"))})
+	expectReason(p.Destroy().ExpectExit(1), "web", `no value for the output "id"`, "nothing was deleted")
+}
