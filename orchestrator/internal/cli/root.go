@@ -58,6 +58,7 @@ func newRoot() *cobra.Command {
 	addGlobalFlags(root.PersistentFlags())
 	root.AddCommand(
 		newInit(),
+		newGet(),
 		newSynth(),
 		newList(),
 		newGraph(),

@@ -1,0 +1,185 @@
+package bindings
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/dave/jennifer/jen"
+	"github.com/zclconf/go-cty/cty"
+)
+
+// goType is a Go type: a prefix such as "[]", around a basic type or a struct.
+type goType struct {
+	// isRef wraps the whole in constructs.Ref.
+	isRef    bool
+	prefix   string
+	basic    string
+	imported bool // the basic type is the library's
+	object   *structType
+}
+
+func (t goType) within(prefix string) goType {
+	t.prefix = prefix + t.prefix
+	return t
+}
+
+func (t goType) ref() goType {
+	t.isRef = true
+	return t
+}
+
+// argument is like ref, but lets an argument of any type take plain Go values.
+func (t goType) argument() goType {
+	t.isRef = t != goType{basic: "any"}
+	return t
+}
+
+func (t goType) code() jen.Code {
+	code := jen.Id(t.prefix + t.basic)
+	if t.object != nil {
+		code = jen.Id(t.prefix + t.object.name)
+	} else if t.imported {
+		code = jen.Qual(library, t.basic)
+	}
+	if t.isRef {
+		return jen.Qual(library, "Ref").Types(code)
+	}
+	return code
+}
+
+// field is a struct's field for a Terraform name. Its options are those of constructs.ArgsOf.
+type field struct {
+	name    string
+	options []string
+	typ     goType
+	doc     string
+}
+
+// structType is a generated struct. Its name in Go is key's, with suffix.
+type structType struct {
+	key, suffix, doc string
+	fields           []field
+
+	name   string
+	parent *structType
+}
+
+// types are the structs of one package. Equal ones are shared, since some schemas repeat a block thousands of times.
+type types struct {
+	roots []*structType
+	known map[string]*structType
+}
+
+func newTypes() *types { return &types{known: map[string]*structType{}} }
+
+func (t *types) root(name, doc string, fields []field) {
+	t.roots = append(t.roots, &structType{name: name, doc: doc, fields: fields})
+}
+
+func (t *types) nested(key, suffix, doc string, fields []field) goType {
+	var signature strings.Builder
+	signature.WriteString(key + " " + suffix + " " + doc)
+	for _, f := range fields {
+		fmt.Fprintf(&signature, ";%s %s %t %s%s %p", f.name, f.options, f.typ.isRef, f.typ.prefix, f.typ.basic, f.typ.object)
+	}
+	s := t.known[signature.String()]
+	if s == nil {
+		s = &structType{key: key, suffix: suffix, doc: doc, fields: fields}
+		t.known[signature.String()] = s
+	}
+	return goType{object: s}
+}
+
+// value returns the Go type for a Terraform type, whose objects are named after key.
+func (t *types) value(key string, typ cty.Type) goType {
+	switch {
+	case typ == cty.String:
+		return goType{basic: "string"}
+	case typ == cty.Number:
+		return goType{basic: "float64"}
+	case typ == cty.Bool:
+		return goType{basic: "bool"}
+	case typ.IsListType() || typ.IsSetType():
+		return t.value(key, typ.ElementType()).within("[]")
+	case typ.IsMapType():
+		return t.value(key, typ.ElementType()).within("map[string]")
+	case typ.IsTupleType():
+		return goType{prefix: "[]", basic: "any"}
+	case typ.IsObjectType():
+		var fields []field
+		for _, name := range slices.Sorted(maps.Keys(typ.AttributeTypes())) {
+			fields = append(fields, field{name: name, typ: t.value(name, typ.AttributeType(name)).ref()})
+		}
+		return t.nested(key, "", "is an object of "+key+".", fields)
+	default:
+		return goType{basic: "any"}
+	}
+}
+
+// declare names the structs, the shallowest first so that they get the shortest names, and declares them.
+func (t *types) declare(file *jen.File) {
+	names := nameSet{"Args": true, "Attrs": true, "New": true, "NewAlias": true, "Resource": true, "DataSource": true, "Module": true}
+	all := slices.Clone(t.roots)
+	for i := 0; i < len(all); i++ {
+		for _, f := range all[i].fields {
+			if s := f.typ.object; s != nil && s.name == "" {
+				s.parent = all[i]
+				s.name = names.take(s.candidates()...)
+				all = append(all, s)
+			}
+		}
+	}
+	for _, s := range all {
+		comment(file.Group, s.name+" "+s.doc)
+		file.Type().Id(s.name).StructFunc(s.declareFields)
+	}
+}
+
+// candidates are the struct's own name, and then that behind more and more of its parents'.
+func (s *structType) candidates() []string {
+	names := []string{exported(s.key) + s.suffix}
+	for p := s.parent; p.key != ""; p = p.parent {
+		names = append(names, exported(p.key)+names[len(names)-1])
+	}
+	return names
+}
+
+func (s *structType) declareFields(group *jen.Group) {
+	names := nameSet{}
+	if s.name == "Attrs" {
+		// These would be ambiguous beside the embedded construct.
+		names = nameSet{"Attrs": true, "Resource": true, "DataSource": true, "Module": true}
+	}
+	for _, f := range s.fields {
+		name := exported(f.name)
+		if names[name] && s.name == "Attrs" {
+			name += "Attr"
+		}
+		name = names.take(name)
+		comment(group, name+" is "+f.name+". "+f.doc)
+		group.Id(name).Add(f.typ.code()).Tag(map[string]string{"tf": strings.Join(append([]string{f.name}, f.options...), ",")})
+	}
+}
+
+// traits are what a schema or a module says about an argument or an attribute.
+type traits struct {
+	description                     string
+	required, sensitive, deprecated bool
+}
+
+func (t traits) field(name string, typ goType, options ...string) field {
+	f := field{name: name, typ: typ, options: options}
+	if t.required {
+		f.options, f.doc = append(f.options, "required"), "It is required. "
+	}
+	if t.sensitive {
+		f.options, f.doc = append(f.options, "sensitive"), f.doc+"It is a secret. "
+	}
+	if t.deprecated {
+		f.doc += "It is deprecated. "
+	}
+	f.doc += t.description
+	return f
+}

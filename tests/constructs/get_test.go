@@ -1,0 +1,96 @@
+//go:build unix
+
+package constructs_test
+
+import (
+	"testing"
+
+	"github.com/cdktforchestrator/cdktf-orchestrator/tests/internal/harness"
+)
+
+// goProject is an app on the library whose cdktf.json has more members, and whose stack s is filled by body.
+func goProject(t *testing.T, members, imports, body string) *harness.Project {
+	p := harness.New(t)
+	useLibrary(t, p, "example.test/app")
+	p.WriteFile("cdktf.json", `{"language": "go", "app": "go run .", `+members+`}`)
+	writeMain(p, imports, body)
+	return p
+}
+
+func writeMain(p *harness.Project, imports, body string) {
+	p.WriteFile("main.go", `package main
+import ("log"; c "github.com/cdktforchestrator/cdktf-orchestrator/constructs"; `+imports+`)
+func main() {
+	app := c.NewApp(c.AppProps{})
+	s := app.Stack("s")
+	`+body+`
+	if err := app.Synth(); err != nil { log.Fatal(err) }
+}`)
+}
+
+func TestModuleBindingsAreTyped(t *testing.T) {
+	t.Parallel()
+	const imports = `"example.test/app/.gen/modules/dnszone"`
+	p := goProject(t, `"terraformModules": ["./dns-zone"]`, imports, `
+		dns := dnszone.New(s, "dns", dnszone.Args{Zone: c.Lit("z"), Hosts: c.Lit([]string{"www"})})
+		app.Stack("user").Output("names", dns.Names)`)
+	p.WriteFile("dns-zone/main.tf", p.ReadFile(harness.Root(t)+"/tests/apps/platform/modules/dns-zone/main.tf"))
+	p.Run("get").ExpectExit(0).ExpectOutput("Generated 1 Go package in .gen")
+	p.Deploy().ExpectExit(0)
+	expectOutputs(t, p, "user", `{"names": {"www": "www.z"}}`)
+
+	writeMain(p, imports, `dnszone.New(s, "dns", dnszone.Args{Zone: c.Lit("z"), Hosts: c.Lit("www")})`)
+	p.Run("synth").ExpectExit(1).ExpectOutput("cannot use", "Ref[[]string]")
+	writeMain(p, imports, `dnszone.New(s, "dns", dnszone.Args{Zone: c.Lit("z")})`)
+	p.Run("synth").ExpectExit(1).ExpectOutput("[s/dns] hosts: this argument is required: set Hosts")
+}
+
+func TestGetDownloadsAModuleThatNeedsProviders(t *testing.T) {
+	t.Parallel()
+	p := harness.New(t)
+	useLibrary(t, p, "example.test/app")
+	repository := p.Scratch("replica.git")
+	p.WriteFile(repository+"/main.tf", `
+		terraform {
+			required_providers {
+				aws = { source = "hashicorp/aws", configuration_aliases = [aws.replica] }
+			}
+		}
+		variable "days" { type = number }`)
+	p.Exec("sh", "-c", "cd "+harness.Quote(repository)+
+		" && git init -q && git add . && git -c user.name=test -c user.email=test@example.test commit -qm start").ExpectExit(0)
+	p.WriteFile("cdktf.json", `{"language": "go", "app": "go run .", "terraformModules": ["git::file://`+repository+`"]}`)
+	p.Run("get", "-o", "gen").ExpectExit(0)
+	p.Exec("go", "doc", "./gen/modules/replica", "Args").ExpectExit(0).ExpectOutput("Days constructs.Ref[float64]")
+
+	p.Remove(repository)
+	p.Run("get", "-o", "gen").ExpectExit(1).ExpectOutput("module git::file://", "Failed to download module")
+	if !p.Exists("gen/modules/replica/bindings.go") {
+		t.Error("a failed get removed the earlier bindings")
+	}
+}
+
+func TestGetRefuses(t *testing.T) {
+	t.Parallel()
+	for want, change := range map[string]func(*harness.Project){
+		"use that library's own generator": func(p *harness.Project) {
+			p.WriteFile("cdktf.json", `{"language": "python", "app": "true", "terraformProviders": ["aws"]}`)
+		},
+		"for terraform-cdk-go use":   func(p *harness.Project) { p.WriteFile("go.mod", "module example.test/app\n") },
+		"get needs the app's go.mod": func(p *harness.Project) { p.Remove("go.mod") },
+		"lists nothing to generate":  func(p *harness.Project) { p.WriteFile("cdktf.json", `{"language": "go", "app": "true"}`) },
+		"has no .tf files":           func(p *harness.Project) { p.Remove("m/main.tf") },
+		"main.tf:1":                  func(p *harness.Project) { p.WriteFile("m/main.tf", "variable {") },
+		"terraformProviders in cdktf.json": func(p *harness.Project) {
+			p.WriteFile("cdktf.json", `{"language": "go", "app": "true", "terraformProviders": ["example/missing"]}`)
+		},
+	} {
+		p := goProject(t, `"terraformModules": ["./m"]`, "", "")
+		p.WriteFile("m/main.tf", "")
+		change(p)
+		p.Run("get").ExpectExit(1).ExpectOutput(want)
+		if p.Exists(".gen") {
+			t.Errorf("%s: get wrote files", want)
+		}
+	}
+}

@@ -1,0 +1,56 @@
+//go:build unix && real
+
+package constructs_test
+
+import (
+	"testing"
+
+	"github.com/cdktforchestrator/cdktf-orchestrator/tests/internal/harness"
+)
+
+func TestProviderBindingsAreTyped(t *testing.T) {
+	t.Parallel()
+	const imports = `"example.test/app/gen/random"; "example.test/app/gen/random/randominteger"; "example.test/app/gen/random/randompassword"`
+	const prelude = `random.New(s, random.Args{})
+		port := randominteger.New(s, "port", randominteger.Args{Min: c.Num(7), Max: c.Num(7)})
+	`
+	p := goProject(t, `"codeMakerOutput": "gen", "terraformProviders": ["random@~> 3.7"]`, imports, prelude+`
+		other := app.Stack("other")
+		password := randompassword.New(other, "password", randompassword.Args{Length: port.Result})
+		password.UseProvider(random.NewAlias(other, "second", random.Args{}))
+		other.Output("length", password.Length)`)
+	p.UseEngine(harness.OpenTofu)
+	p.Run("get").ExpectExit(0)
+	p.Exec("go", "doc", "./gen/random/randompassword", "Attrs").ExpectExit(0).ExpectOutput("It is a secret. The generated random string.")
+	p.Deploy().ExpectExit(0)
+	expectOutputs(t, p, "other", `{"length": 7}`)
+
+	for want, body := range map[string]string{
+		"cannot use port.ID":                      `randompassword.New(s, "p", randompassword.Args{Length: port.ID})`,
+		"[s/p] length: this argument is required": `randompassword.New(s, "p", randompassword.Args{MinLower: port.Result})`,
+		"[s/o] the value is made from a secret":   `s.Output("o", randompassword.New(s, "p", randompassword.Args{Length: port.Result}).Result)`,
+	} {
+		writeMain(p, imports, prelude+body)
+		p.Run("synth").ExpectExit(1).ExpectOutput(want)
+	}
+}
+
+func TestNestedBlocksValidateInBothSyntaxes(t *testing.T) {
+	t.Parallel()
+	p := goProject(t, `"codeMakerOutput": "gen", "terraformProviders": [{"name": "kubernetes", "types": ["kubernetes_service_v1"]}]`,
+		`"example.test/app/gen/kubernetes"; k "example.test/app/gen/kubernetes/kubernetesservicev1"`, `
+		kubernetes.New(s, kubernetes.Args{})
+		port := c.EachOfMap(c.Lit(map[string]float64{"http": 80}))
+		service := k.New(s, "web", k.Args{
+			Metadata: &k.Metadata{Name: c.Lit("web")},
+			Spec: &k.Spec{Port: []k.Port{{ForEach: port, Name: port.Key, Port: port.Value}, {Port: c.Num(22)}}},
+			Timeouts: &k.Timeouts{},
+		})
+		s.Output("uid", c.Fields(service.Metadata).UID)`)
+	p.Run("get").ExpectExit(0).ExpectOutput("Generated 2 Go packages")
+	p.Run("synth").ExpectExit(0)
+	p.Terraform("s", "init", "-backend=false").ExpectExit(0)
+	p.Terraform("s", "validate").ExpectExit(0)
+	p.Run("synth", "--hcl").ExpectExit(0)
+	p.Terraform("s", "validate").ExpectExit(0)
+}
