@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 )
 
 // Private is the mode of a file that may hold secrets.
@@ -32,6 +33,13 @@ func WriteJSON[T any](path string, document T, mode fs.FileMode) error {
 }
 
 func write(path string, data []byte, mode fs.FileMode) error {
+	// A user may name a pipe, a device or a link, none of which may be replaced.
+	if info, err := os.Stat(path); err == nil && (!info.Mode().IsRegular() || isDescriptor(path)) {
+		return writeInPlace(path, data)
+	}
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
 	dir := filepath.Dir(path)
 	if err := os.MkdirAll(dir, mode|(mode&0o444)>>2); err != nil {
 		return err
@@ -48,6 +56,19 @@ func write(path string, data []byte, mode fs.FileMode) error {
 		return errors.Join(err, os.Remove(file.Name()))
 	}
 	return SyncDir(dir)
+}
+
+func isDescriptor(path string) bool {
+	return strings.HasPrefix(path, "/dev/std") || strings.HasPrefix(path, "/dev/fd/") || strings.HasPrefix(path, "/proc/self/fd/")
+}
+
+func writeInPlace(path string, data []byte) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	return errors.Join(err, file.Close())
 }
 
 // SyncDir makes the creation or renaming of the folder's entries last through a power loss.

@@ -62,6 +62,9 @@ func (r *run) openApp() (*project.App, error) {
 		if err := r.lockProject(); err != nil {
 			return nil, err
 		}
+		if r.CanAsk() { // A Go app can compile for a long time without a word.
+			r.notify(event.Info, "Synthesizing the app")
+		}
 		options := project.SynthOptions{App: r.app, Output: r.output, ContextJSON: r.contextJSON, HCL: r.hcl, Terraform: r.terraform, Log: r.console}
 		if err := r.config.Synth(r.ctx, options); err != nil {
 			return nil, err

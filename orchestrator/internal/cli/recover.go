@@ -23,6 +23,7 @@ import (
 type repair struct {
 	adopt                             bool
 	dismiss, keepRescued, keepBackend []string
+	from                              []string
 }
 
 func newRecover() *cobra.Command {
@@ -30,7 +31,7 @@ func newRecover() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "recover",
 		Short: "Repair what a killed or failed run left behind",
-		Long: "Release the locks that are provably ours, push rescued state, restore a torn local state file, and name the\n" +
+		Long: "Release the locks that this project's runs provably left, push rescued state, restore a torn local state file, and name the\n" +
 			"resources that are in no state. It can be repeated, and exits with 1 while a lock or a rescued state is unresolved.",
 		Example: "  orchestrator recover\n  orchestrator recover --adopt --auto-approve\n  orchestrator recover --keep-rescued dev-network",
 		Args:    cobra.NoArgs,
@@ -44,11 +45,15 @@ func newRecover() *cobra.Command {
 	set.StringArrayVar(&p.dismiss, "dismiss", nil, "stop warning of this `stack`'s unrecorded resources (repeatable)")
 	set.StringArrayVar(&p.keepRescued, "keep-rescued", nil, "replace this `stack`'s state with the rescued one (repeatable)")
 	set.StringArrayVar(&p.keepBackend, "keep-backend", nil, "keep this `stack`'s state, and set the rescued one aside (repeatable)")
+	set.StringArrayVar(&p.from, "from", nil, "first take in this `file` from a CI job, encrypted with ORCHESTRATOR_KEY (repeatable)")
 	return cmd
 }
 
 func (p *repair) run(r *run) error {
 	r.patient = false
+	if err := r.takeRescued(p.from); err != nil {
+		return err
+	}
 	if err := r.openKeeper(max(r.saveTimeout, briefly)); err != nil {
 		return err
 	}
@@ -95,6 +100,8 @@ func (p *repair) findTargets(r *run) ([]recovery.Target, error) {
 	targets := map[string]recovery.Target{}
 	if appErr == nil {
 		_, appErr = r.sessionFor(app)
+	} else if _, err := r.openLedger(); err != nil { // A shared ledger's holds are lifted with or without the app.
+		r.notify(event.Warning, err.Error())
 	}
 	if appErr != nil && p.adopt {
 		return nil, appErr

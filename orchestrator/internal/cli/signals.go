@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -55,13 +56,16 @@ func (s *signals) handle(number syscall.Signal) string {
 	switch {
 	case s.first.CompareAndSwap(0, int32(number)): //nolint:gosec // A signal's number is small.
 		s.interrupt(errors.New("interrupted by " + name))
-		return name + ": starting nothing new, and waiting for each running Terraform to save its state"
+		if s.working() == "" {
+			return "interrupted (" + name + "): starting nothing new"
+		}
+		return "interrupted (" + name + "): starting nothing new, and waiting for each running Terraform to save its state"
 	case number == syscall.SIGQUIT:
 		s.kill(errors.New("killed by " + name))
 		return "killing every Terraform; run `orchestrator recover` afterwards"
 	}
 	return fmt.Sprintf("still saving the state of %s. A second interrupt would make Terraform lose resources, so it is not passed on. "+
-		"To kill it anyway, press Ctrl-\\ (SIGQUIT), and then run `orchestrator recover`", s.working())
+		"To kill it anyway, press Ctrl-\\ (SIGQUIT), and then run `orchestrator recover`", cmp.Or(s.working(), "this run"))
 }
 
 // observe keeps track of what is still at work.
@@ -81,9 +85,6 @@ func (s *signals) observe(e event.Event) {
 func (s *signals) working() string {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if len(s.busy) == 0 {
-		return "this run"
-	}
 	names := slices.Sorted(maps.Keys(s.busy))
 	for i, name := range names {
 		names[i] = fmt.Sprintf("%s (%s)", name, s.busy[name])

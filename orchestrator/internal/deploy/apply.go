@@ -137,7 +137,13 @@ func (l *life) apply(made *plan) error {
 	}
 	l.phase(phase, "")
 	began := time.Now()
-	outcome := l.call(kind, backup, l.follow, func(call terraform.Call) terraform.Result {
+	follow := func(message terraform.Message) {
+		// A saved plan's actions have been shown already.
+		if file == "" || message.Type != "planned_change" {
+			l.follow(message)
+		}
+	}
+	outcome := l.call(kind, backup, follow, func(call terraform.Call) terraform.Result {
 		return l.Workdir.Apply(l.ctx, call, file, options)
 	})
 	if !outcome.Starting.IsZero() && (made != nil || len(outcome.Actions) > 0) {
@@ -197,6 +203,9 @@ func (l *life) follow(message terraform.Message) {
 	if message.Type == "change_summary" && message.Changes.Operation == "plan" {
 		planned := report.Counts{Add: message.Changes.Add, Change: message.Changes.Change, Destroy: message.Changes.Remove}
 		l.Log.Emit(event.Event{Kind: event.Planned, Stack: l.Stack, Counts: &planned})
+	}
+	if message.Type == terraform.ApplyErrored && message.Hook.Action == "create" {
+		l.botched[message.Hook.Resource.Address] = true
 	}
 	if message.Type != terraform.ApplyComplete {
 		return

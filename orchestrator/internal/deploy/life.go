@@ -40,6 +40,8 @@ type life struct {
 	identities map[string]string
 	// appliedAt is when the first apply began, if one did.
 	appliedAt time.Time
+	// botched holds the addresses whose creation failed in an earlier attempt, and that may be tainted now.
+	botched map[string]bool
 	// prepared says that the pre-deploy or pre-destroy steps have passed.
 	prepared bool
 }
@@ -102,6 +104,7 @@ func (l *life) read(ctx context.Context) error {
 // Each attempt plans afresh, so a stale plan is never applied.
 func (l *life) persist(attempt func() error) error {
 	pace := backoff.NewExponentialBackOff()
+	l.botched = map[string]bool{}
 	mended := map[string]bool{}
 	for retries := 0; ; {
 		err := attempt()
@@ -144,7 +147,7 @@ func (l *life) mend(err error, mended map[string]bool) (bool, error) {
 		return true, nil
 	case call.HasOnly(terraform.StalePlan) && first("stale"):
 		return true, nil
-	case call.HasOnly(terraform.UploadFailed, terraform.UnlockFailed) && first("after "+fmt.Sprint(call.Applied, call.Planned)):
+	case (call.HasOnly(terraform.UploadFailed, terraform.UnlockFailed) || call.FinishedUnobserved()) && first("after "+fmt.Sprint(call.Applied, call.Planned)):
 		// The state is saved and unlocked by now. Only a new plan can tell whether the work is complete.
 		return true, nil
 	}

@@ -67,6 +67,11 @@ func (r Result) Died() bool {
 	return !r.Starting.IsZero() && !r.Succeeded() && (r.Exit == nil || r.Exit.Code != 1)
 }
 
+// FinishedUnobserved reports whether Terraform printed its closing summary after its guard was killed.
+func (r Result) FinishedUnobserved() bool {
+	return r.Exit == nil && len(r.Errors) == 0 && r.Closed
+}
+
 // Has reports whether the call failed with that problem, among others or alone.
 func (r Result) Has(problem Problem) bool {
 	return !r.Succeeded() && (slices.ContainsFunc(r.Errors, problem.describes) || problem.In(r.plainError()))

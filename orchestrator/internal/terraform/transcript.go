@@ -36,6 +36,8 @@ type Transcript struct {
 	Moved map[string]bool
 	// Planned and Applied say that the closing summary of that step was printed.
 	Planned, Applied bool
+	// Closed says that no work on a resource has begun since such a summary.
+	Closed bool
 	// FirstEvent is when Terraform first showed that it held the lock.
 	FirstEvent time.Time
 	// PrintedState is the state, if Terraform could neither upload it nor write it to a file.
@@ -55,7 +57,10 @@ func (t *Transcript) add(m Message) {
 		}
 	case "planned_change":
 		t.addChange(m)
+	case ApplyStart:
+		t.Closed = false
 	case "change_summary":
+		t.Closed = true
 		if m.Changes.Operation == "plan" {
 			t.Planned = true
 			t.Counts.Add, t.Counts.Change, t.Counts.Destroy = m.Changes.Add, m.Changes.Change, m.Changes.Remove

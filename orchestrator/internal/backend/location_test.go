@@ -1,0 +1,65 @@
+package backend
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/stackconfig"
+)
+
+type settings = map[string]any
+
+// The ledger is keyed by these texts, so a change to any of them strands deployed stacks.
+func TestWhere(t *testing.T) {
+	t.Parallel()
+	environment := map[string]string{"TF_HTTP_ADDRESS": "https://env.test/s", "TF_CLOUD_ORGANIZATION": "envorg"}
+	resolver := Resolver{Project: "/no/such/project", Getenv: func(name string) string { return environment[name] }}
+	for _, c := range []struct {
+		kind            string
+		settings        settings
+		workspace, want string
+	}{
+		{"local", settings{"path": "/no/such/project/terraform.a.tfstate"}, "", "local terraform.a.tfstate"},
+		{"local", nil, "", "local out/a/terraform.tfstate"},
+		{"local", settings{"path": "x"}, "dev", "local out/a/terraform.tfstate.d/dev/terraform.tfstate"},
+		{"local", settings{"path": "/no/where.tfstate"}, "", "local /no/where.tfstate"},
+		{"http", settings{"address": "https://me:hunter2@host.test/a?token=hunter2"}, "dev", "http https://host.test/a?" + digest("token=hunter2", 8)},
+		{"http", nil, "", "http https://env.test/s"},
+		{"s3", settings{"bucket": "b", "key": "k", "secret_key": "hunter2"}, "default", "s3 b/k"},
+		{"s3", settings{"bucket": "b", "key": "k", "endpoints": []any{settings{"s3": "http://s3.test"}}}, "dev", "s3 http://s3.test/b/k workspace dev"},
+		{"gcs", settings{"bucket": "b", "prefix": "p"}, "", "gcs b/p"},
+		{"azurerm", settings{"storage_account_name": "s", "container_name": "c", "key": "k", "access_key": "hunter2"}, "", "azurerm s/c/k"},
+		{"pg", settings{"conn_str": "postgres://me:hunter2@db.test/tf?sslmode=disable", "schema_name": "a"}, "", "pg db.test/tf/a"},
+		{"pg", settings{"conn_str": "host=db.test password=hunter2 dbname=tf"}, "", "pg dbname=tf host=db.test/terraform_remote_state"},
+		{"cloud", settings{"workspaces": settings{"name": "w"}, "token": "hunter2"}, "w", "remote app.terraform.io/envorg/w"},
+		{"remote", settings{"organization": "envorg", "workspaces": settings{"name": "w"}}, "", "remote app.terraform.io/envorg/w"},
+		{"remote", settings{"hostname": "tfe.test", "organization": "o", "workspaces": settings{"prefix": "p-"}}, "dev", "remote tfe.test/o/p-dev"},
+	} {
+		got := resolver.Resolve(stackconfig.Backend{Type: c.kind, Settings: c.settings}, "/no/such/project/out/a", c.workspace)
+		if got.Where != c.want || strings.Contains(got.Where, "hunter2") {
+			t.Errorf("%s %v: got %q, want %q", c.kind, c.settings, got.Where, c.want)
+		}
+	}
+	if got := (Location{Where: "s3 b/k"}).Key(); got != "3c67aee68e8fce1cadee" {
+		t.Errorf("the key changed to %s", got)
+	}
+}
+
+func TestHolderIn(t *testing.T) {
+	t.Parallel()
+	const record = "Lock Info:\n  ID:        printed\n  Path:      b/k\n  Operation: OperationTypePlan\n  Who:       me@host\n" +
+		"  Version:   1.11.4\n  Created:   2026-01-02 03:04:05.678 +0000 UTC\n  Info:      \n"
+	created := time.Date(2026, 1, 2, 3, 4, 5, 678e6, time.UTC)
+	s3, _ := Location{Type: "s3"}.HolderIn(record)
+	if s3.ID != "printed" || s3.Who != "me@host" || !s3.Created.Equal(created) {
+		t.Errorf("s3: got %+v", s3)
+	}
+	// Here the record may be the caller's own.
+	if got, held := (Location{Type: "http"}).HolderIn("HTTP remote state already locked: ID=true\n" + record); !held || got != (Lock{ID: "true"}) {
+		t.Errorf("http: got %+v", got)
+	}
+	if got, held := (Location{Type: "http"}).HolderIn("giving up after 1 attempt(s)"); held {
+		t.Errorf("an outage is no holder, got %+v", got)
+	}
+}
