@@ -2,7 +2,6 @@ package ui
 
 import (
 	"encoding/json"
-	"fmt"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -41,18 +40,18 @@ func (p *plain) describe(e event.Event) string {
 		p.labelWidth = labelWidth(e.Needs)
 		return p.label("", bold, passTitle(e.Text, len(e.Needs)))
 	case event.PhaseChanged:
+		if e.Phase == event.Waiting && e.Text == "" {
+			return ""
+		}
 		return p.label(e.Stack, faint, joinWith(": ", phaseWord(e.Phase), e.Text))
 	case event.Output:
 		return p.label(e.Stack, normal, e.Text)
-	case event.Planned:
-		return p.label(e.Stack, normal, fmt.Sprintf("planned: %d to add, %d to change, %d to destroy",
-			e.Counts.Add, e.Counts.Change, e.Counts.Destroy))
 	case event.Notice:
 		return p.notice(e)
 	case event.StackFinished:
 		return p.label(e.Stack, statusStyle(e.Result.Status), outcome(e.Result, display.Headline(e.Result.Reason)))
 	default:
-		// Terraform's own line already tells of a finished resource.
+		// Terraform's own lines already tell of a plan's totals and of a finished resource.
 		return ""
 	}
 }

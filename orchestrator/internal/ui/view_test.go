@@ -60,6 +60,7 @@ func TestPlainLabelsEveryLine(t *testing.T) {
 	stdout, stderr := show(Options{}, func(v *View) {
 		v.Emit(output("", "from synth"))
 		v.Emit(started(map[string][]string{"network": nil, "web": {"network"}}))
+		v.Emit(phase("web", event.Waiting, ""))
 		v.Emit(phase("web", event.Gating, "2 of 3 pods"))
 		v.Emit(event.Event{Kind: event.Planned, Stack: "network", Counts: &report.Counts{Add: 2, Destroy: 1}})
 		v.Emit(output("network", "\x1b[31mone\x1b[0m\rtwo"))
@@ -71,7 +72,6 @@ func TestPlainLabelsEveryLine(t *testing.T) {
 	wantText(t, stderr, `from synth
 deploy: 2 stacks
 web     | gate: 2 of 3 pods
-network | planned: 2 to add, 0 to change, 1 to destroy
 network | one
 network | two
 web     | Warning: first
