@@ -28,7 +28,7 @@ export PATH := $(PATH):$(CURDIR)/bin/fallback
 export CHECKPOINT_DISABLE := 1
 export JSII_SILENCE_WARNING_END_OF_LIFE_NODE_VERSION := 20
 
-.PHONY: help build demo demo-failure test test-real test-aws lint dist soak bench bench-aws terraform tools aws-provider
+.PHONY: help build demo demo-failure demo-bluegreen test test-real test-aws lint dist soak bench bench-aws terraform tools aws-provider
 
 help:
 	@cat help
@@ -42,6 +42,9 @@ demo: build terraform
 
 demo-failure: build terraform
 	go run ./tests/drill bin/orchestrator
+
+demo-bluegreen: build terraform
+	tests/apps/bluegreen/demo.sh bin/orchestrator
 
 test: terraform
 	$(GO_TEST) $(RACE) ./... $(ARGS)

@@ -103,3 +103,23 @@ func TestOpenTofuIsUsedWhenItIsTheOnlyEngine(t *testing.T) {
 	p.WriteFile(p.Scratch("bin/tofu"), "#!/bin/sh\nexec "+harness.Quote(harness.OpenTofu.Path(t))+` "$@"`)
 	p.Deploy("--skip-synth").ExpectExit(0).ExpectStatuses("a=applied")
 }
+
+func TestEitherToolTakesOverFromTheOther(t *testing.T) {
+	t.Parallel()
+	p := harness.New(t)
+	p.UseNode()
+	p.WriteFile("cdktf.json", `{"language": "typescript", "app": "node main.js", "projectId": "p", "sendCrashReports": false, "orchestrator": {}}`)
+	p.WriteFile("main.js", strings.NewReplacer("LIBRARY", "cdktf", `new Construct(app, "shared")`, "app").Replace(twoStacks))
+	p.WriteFile("terraform.tfvars", `greeting = "hello"`)
+	p.Exec("cdktf", "deploy", "*", "--auto-approve", "--skip-provider-lock", "--outputs-file", "theirs.json").ExpectExit(0)
+	var theirs block
+	p.ReadJSON("theirs.json", &theirs)
+
+	p.Run("plan", "--detailed-exitcode").ExpectExit(0)
+	p.Deploy("*", "--outputs-file", "ours.json").ExpectExit(0).ExpectStatuses("network=unchanged web=unchanged")
+	expectJSON(t, p, "ours.json", theirs)
+	p.Deploy("*", "--var", "greeting=goodbye").ExpectExit(0).ExpectStatuses("network=unchanged web=applied")
+
+	p.WriteFile("terraform.tfvars", `greeting = "goodbye"`)
+	p.Exec("cdktf", "diff", "web", "--skip-provider-lock").ExpectExit(0).ExpectOutput("No changes")
+}

@@ -30,6 +30,7 @@ func TestOutputsFilesHaveCDKTFsTwoShapes(t *testing.T) {
 			"//":     block{"outputs": block{"c": block{"workers": block{"size": "workers_size_0ADD4A09"}}}},
 		},
 	})
+	p.Run("output", "c").ExpectExit(0).ExpectOutput("has it been deployed?")
 	p.Deploy("*", "--outputs-file", "deploy.json").ExpectExit(0).ExpectOutput("https://c").ExpectNoOutput("hunter2")
 	expectJSON(t, p, "deploy.json", block{"c": block{"endpoint": "https://c", "workers": block{"size": 2.0}}})
 
@@ -47,4 +48,16 @@ func TestOutputsFilesHaveCDKTFsTwoShapes(t *testing.T) {
 	if p.Exists("failed.json") {
 		t.Error("a failed deploy wrote its outputs")
 	}
+}
+
+func TestOutputsOfAnAppThatRecordsNoConstructPaths(t *testing.T) {
+	t.Parallel()
+	p := harness.New(t)
+	p.Write(stack{Name: "old", Outputs: block{"url": "https://old"}, Extra: block{"//": nil}})
+	p.WriteFile("linked.json", "")
+	if err := os.Symlink("linked.json", p.Path("outputs.json")); err != nil {
+		t.Fatal(err)
+	}
+	p.Deploy("--outputs-file", "outputs.json").ExpectExit(0)
+	expectJSON(t, p, "linked.json", block{"old": block{"url": "https://old"}})
 }

@@ -27,6 +27,8 @@ const (
 type Args struct {
 	// Plan is for TF_CLI_ARGS_plan, and Apply for TF_CLI_ARGS_apply. A direct apply takes both.
 	Plan, Apply []string
+	// Variables are the -var and -var-file options among Plan, which a saved plan may need again.
+	Variables []string
 	// Environ is the environment without the variables that were sorted.
 	Environ []string
 	// Partial says that only some resources are planned, by -target or -exclude.
@@ -101,7 +103,7 @@ func (s *sorter) sort(variable string, o option) (err error) {
 		}
 		s.Plan = append(s.Plan, o.String())
 	case "var", "var-file":
-		s.Plan = append(s.Plan, o.String())
+		s.Plan, s.Variables = append(s.Plan, o.String()), append(s.Variables, o.String())
 	case "compact-warnings", "concise", "consolidate-warnings", "consolidate-errors", "deprecation", "ignore-remote-version":
 		s.Plan, s.Apply = append(s.Plan, o.String()), append(s.Apply, o.String())
 	case "no-color":

@@ -21,7 +21,7 @@ func TestOptionsReachTheStepThatHeedsThem(t *testing.T) {
 			environ: []string{"HOME=/h", `TF_CLI_ARGS_apply=--target 'a.b["k"]' -var x=1 -auto-approve -compact-warnings`, "TF_CLI_ARGS_destroy=-target=c.d"},
 			want: Args{
 				Plan: []string{`-target=a.b["k"]`, "-var=x=1", "-compact-warnings"}, Apply: []string{"-compact-warnings"},
-				Partial: true, Environ: []string{"HOME=/h"},
+				Variables: []string{"-var=x=1"}, Partial: true, Environ: []string{"HOME=/h"},
 			},
 		},
 		"a destroy heeds its own target": {

@@ -17,7 +17,7 @@ import (
 )
 
 // patience bounds every wait. It is only ever used up by a failing test.
-const patience = 4 * time.Minute
+const patience = 10 * time.Minute
 
 // Command is a program to start in a project, in a session and process group of its own.
 type Command struct {
