@@ -64,7 +64,16 @@ func TestASavedPlanIsRefusedBeforeAnyChange(t *testing.T) {
 	refused("not a whole plan")
 }
 
-// shrinking returns an app in which b has as many resources as a file says, and a's deploy lowers that number.
+func TestAPlanOfTheFirstFormatIsStillCarriedOut(t *testing.T) {
+	p := newProject(t)
+	b := follower("b", "a")
+	b.Variables, b.Outputs = map[string]block{"size": {}}, block{"size": "${var.size}"}
+	p.Write(release("a", "1"), b)
+	p.CopyFrom("tests/plan/testdata")
+	p.Run("deploy", "--plan", "version-1.plan").ExpectExit(0).ExpectStatuses("a=applied b=applied")
+}
+
+// shrinking writes an app in which b has as many resources as a file says, and a's deploy lowers that number.
 func shrinking(p *harness.Project) {
 	count := harness.Quote(p.Scratch("count"))
 	b := stack{Name: "b", After: []string{"a"}, Main: block{"count": "${tonumber(trimspace(file(\"" + p.Scratch("count") + "\")))}"}}

@@ -40,6 +40,17 @@ func TestAnUnreachableClusterWithNoSetUp(t *testing.T) {
 	expectDiff(p.Run("drift").ExpectExit(2), "k", "kubernetes_config_map_v1.one has been deleted")
 	expectEqual(t, "objects made again", p.Deploy().ExpectExit(0).Report().Stacks["k"].Add, 1)
 
+	// Renaming every object is no loss, in a deploy or a destroy.
+	renamed := onCluster(block{"config_path": cluster.Kubeconfig})
+	var moves []block
+	for name, object := range onCluster(nil, "one", "two")["resource"].(block)["kubernetes_config_map_v1"].(block) {
+		renamed = harness.Merge(renamed, block{"resource": block{"kubernetes_config_map_v1": block{"new_" + name: object}}})
+		moves = append(moves, block{"from": "kubernetes_config_map_v1." + name, "to": "kubernetes_config_map_v1.new_" + name})
+	}
+	p.Write(stack{Name: "k", Bare: true, Extra: harness.Merge(renamed, block{"moved": moves})})
+	p.Run("plan", "--destroy").ExpectExit(0)
+	p.Deploy().ExpectExit(0).ExpectStatuses("k=applied")
+
 	cluster.Stop()
 	expectRefusals(t, p, "connection refused")
 	cluster.AnswerNotFound()

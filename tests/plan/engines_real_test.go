@@ -3,6 +3,8 @@
 package plan
 
 import (
+	"strings"
+	"regexp"
 	"testing"
 
 	"github.com/cdktforchestrator/cdktf-orchestrator/tests/internal/harness"
@@ -74,6 +76,34 @@ func TestAProviderDecidesWhatIsSecret(t *testing.T) {
 	p.Deploy().ExpectExit(0)
 	write(2345)
 	expectDiff(p.Run("plan").ExpectExit(0), "b", "length   = 1234 -> 2345", "password = (sensitive value) -> (known after apply)")
+}
+
+// Older releases did not record in the state which attributes a provider calls sensitive.
+func TestAStateFromAnOlderTerraformGivesNoSecretAway(t *testing.T) {
+	p := newProject(t)
+	a := stack{Name: "a", Extra: block{"resource": block{"random_password": block{"db": block{"length": 20, "special": false}}}}}
+	p.Write(a, stack{Name: "b", Main: block{"input": harness.Ref("a", "random_password.db.result")}})
+	p.Deploy("a").ExpectExit(0)
+	password, _ := p.State("a").Resources[0].Instances[0].Attributes["result"].(string)
+	old := strings.Replace(p.ReadFile("terraform.a.tfstate"), "sensitive_attributes", "not_recorded", 1)
+	p.WriteFile("terraform.a.tfstate", regexp.MustCompile(`"terraform_version": "[^"]*"`).ReplaceAllString(old, `"terraform_version": "1.5.7"`))
+	p.Remove(".orchestrator")
+	p.Run("plan").ExpectExit(0).ExpectNoOutput(password)
+	p.Run("plan", "b", "--ignore-missing-stack-dependencies").ExpectExit(0).ExpectNoOutput(password)
+}
+
+func TestReadingWhatADependencyWillCreateDefers(t *testing.T) {
+	p := newProject(t)
+	path := p.Scratch("made")
+	lookup := block{"data": block{"local_file": block{"made": block{"filename": path}}}}
+	p.Write(
+		stack{Name: "a", Main: harness.Provisioner("echo hello > " + harness.Quote(path))},
+		stack{Name: "data", After: []string{"a"}, Extra: lookup},
+		stack{Name: "file", After: []string{"a"}, Main: block{"input": "${file(\"" + path + "\")}"}},
+		stack{Name: "checked", After: []string{"a"}, Settings: block{"reachable": []block{{"command": block{"run": []string{"test", "-e", path}}}}}},
+		stack{Name: "unrelated", Extra: lookup},
+	)
+	p.Run("plan").ExpectExit(1).ExpectStatuses("a=changes checked=changes data=deferred file=deferred unrelated=failed")
 }
 
 func TestPlanOfTheCDKTFPlatform(t *testing.T) {

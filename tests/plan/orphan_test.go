@@ -37,6 +37,18 @@ func TestARenamedStackIsNoOrphan(t *testing.T) {
 	expectEqual(t, "resources", created(p.State("shared")), "main")
 }
 
+func TestAnOrphanWhoseStateWasCopiedIsNotDestroyed(t *testing.T) {
+	p := newProject(t)
+	destroyed := p.Step("destroyed")
+	p.Write(stack{Name: "a", Bare: true}, stack{Name: "old", Main: destroyed.OnDestroy()})
+	p.Deploy().ExpectExit(0)
+	p.WriteFile("terraform.new.tfstate", p.ReadFile("terraform.old.tfstate"))
+	p.Write(stack{Name: "a", Bare: true}, stack{Name: "new", Main: destroyed.OnDestroy()})
+	p.Run("prune", "--auto-approve").ExpectExit(1).ExpectOutput("terraform_data.main is also terraform_data.main of new", "forget old")
+	expectOrphans(p.Run("forget", "old", "--auto-approve").ExpectExit(0), "")
+	expectEqual(t, "destroy provisioners", destroyed.Starts(), 0)
+}
+
 func TestAReadOutputOutlivesItsConsumer(t *testing.T) {
 	p := newProject(t)
 	p.Write(stack{Name: "a"}, stack{Name: "b", Reads: []string{"a"}})

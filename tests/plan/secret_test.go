@@ -23,7 +23,7 @@ func aSecretCrossesStacksUnseen(t *testing.T, p *harness.Project) {
 		stack{Name: "b", Main: harness.Merge(harness.Provisioner("echo connecting with ${"+password+"}"), block{
 			"input":            block{"url": "app:${" + password + "}@" + harness.Ref("a", "terraform_data.host.input"), "mirrored": "${strrev(" + password + ")}"},
 			"triggers_replace": "${base64encode(" + password + ")}",
-		})},
+		}), Outputs: block{"careless": "${strrev(" + password + ")}"}},
 		stack{Name: "c", Main: block{"input": block{"passed on": harness.Ref("b", mainOutput), "host": harness.Ref("a", "terraform_data.host.input")}}},
 	)
 	hidden := []string{"canary", "yranac"}
@@ -44,6 +44,7 @@ func aSecretCrossesStacksUnseen(t *testing.T, p *harness.Project) {
 	run("first-canary", "deploy", "*", "--auto-approve").ExpectOutput("connecting with (sensitive value)")
 	run("second-canary", "plan", "--out", "saved", "--markdown", "shown/plan.md", "--report-html", "shown/plan.html")
 	run("second-canary", "deploy", "--plan", "saved").ExpectStatuses("a=applied b=applied c=applied")
+	run("second-canary", "drift")
 	run("second-canary", "destroy", "*", "--auto-approve")
 
 	for _, text := range hidden {

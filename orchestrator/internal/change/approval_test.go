@@ -31,6 +31,8 @@ func TestExceeded(t *testing.T) {
 		{`delete,create {"a":1} {"id":true}`, `update {"a":1,"id":"x"}`, ""},
 		{`delete,create {"a":1,"b":null}`, `update {"a":1,"b":"kept"} {} {"a":0,"b":"kept"}`, ""},
 		{`delete,create {"a":1}`, `create {"a":1}`, ""},
+		{`create {"a":1} {"id":true}`, `update {"a":1,"id":"x"}`, ""},
+		{`create {"a":1}`, `delete,create {"a":1}`, "now to replace"},
 		{`update {"s":["m",null]} {"s":[false,true]}`, `update {"s":["a","m"]}`, ""},
 		{`update {"s":["m",null]} {"s":[false,true]}`, `update {"s":["m"]}`, ""},
 		{`update {"s":["m",null]} {"s":[false,true]}`, `update {"s":["a"]}`, "value of s"},

@@ -43,7 +43,7 @@ func Describe(config *stackconfig.Config, plan *tfjson.Plan, masker *secret.Mask
 		d.resource(resource, heading(resource))
 	}
 	for _, invocation := range plan.ActionInvocations {
-		fmt.Fprintf(&d.text, "# %s will be invoked\n\n", d.address(invocation.Address))
+		fmt.Fprintf(&d.text, "  # %s will be invoked\n\n", d.address(invocation.Address))
 	}
 	d.outputs(plan)
 	return d.done()
@@ -95,9 +95,9 @@ func (d *describer) resource(resource *tfjson.ResourceChange, heading string) {
 	address := d.address(keyOf(resource))
 	d.Resources = append(d.Resources, report.Resource{Address: address, Action: action})
 	d.count(change.Actions)
-	fmt.Fprintf(&d.text, "# %s %s\n", address, heading)
+	fmt.Fprintf(&d.text, "  # %s %s\n", address, heading)
 	if resource.PreviousAddress != "" {
-		fmt.Fprintf(&d.text, "# (moved from %s)\n", d.address(resource.PreviousAddress))
+		fmt.Fprintf(&d.text, "  # (moved from %s)\n", d.address(resource.PreviousAddress))
 	}
 	if action != actionMove && action != actionImport && action != actionForget {
 		kind, place := "resource", secret.PlaceOf(resource)
@@ -136,6 +136,9 @@ func (d *describer) outputs(plan *tfjson.Plan) {
 		change := plan.OutputChanges[name]
 		if change.Actions.NoOp() || change.Before == nil && change.After == nil && !planvalue.Marked(change.AfterUnknown) {
 			continue
+		}
+		if strings.HasPrefix(name, stackconfig.ExportPrefix) && len(d.Resources) > 0 {
+			continue // It only repeats a resource's attribute, and shows again where it is used.
 		}
 		d.text.WriteString(title)
 		title = ""

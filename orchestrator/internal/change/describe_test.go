@@ -49,20 +49,20 @@ output "version" { value = 12345678901234567890 }`)
 				{Address: "terraform_data.new", Action: "move"}, {Address: "terraform_data.replaced", Action: "replace"},
 			},
 			Secrets: map[string]bool{"version": false},
-			Diff: `# terraform_data.created[0] will be created
+			Diff: `  # terraform_data.created[0] will be created
   + resource "terraform_data" "created" {
       + id = (known after apply)
     }
 
-# terraform_data.deleted will be destroyed, because it is not in the configuration
+  # terraform_data.deleted will be destroyed, because it is not in the configuration
   - resource "terraform_data" "deleted" {
       - id = "ID"
     }
 
-# terraform_data.new has a new address
-# (moved from terraform_data.old)
+  # terraform_data.new has a new address
+  # (moved from terraform_data.old)
 
-# terraform_data.replaced must be replaced
+  # terraform_data.replaced must be replaced
 -/+ resource "terraform_data" "replaced" {
       ~ id               = "ID" -> (known after apply)
       ~ triggers_replace = { # forces replacement

@@ -57,9 +57,13 @@ func (s *Session) approveAndCarryOut(ctx context.Context, work errand, question 
 		}
 	}
 	if err != nil {
+		reason := firstLine(err.Error())
+		if errors.Is(err, errDeclined) {
+			reason = "not approved"
+		}
 		for name, result := range s.Report.Stacks {
 			if pending(result) {
-				s.Report.Stacks[name] = report.Stack{Status: report.Cancelled, Reason: firstLine(err.Error()), Needs: result.Needs, Log: result.Log}
+				s.Report.Stacks[name] = report.Stack{Status: report.Cancelled, Reason: reason, Needs: result.Needs, Log: result.Log}
 			}
 		}
 		return err

@@ -182,7 +182,8 @@ func (s *Session) carryOut(ctx context.Context, work errand, approvals map[strin
 	}
 	if work.doomed != nil {
 		passes = append(passes, &pass{
-			Session: s, verb: "destroy", graph: work.doomed.Reverse(), stacks: work.doomedStacks, work: (*life).tearDown, destroy: true, approvals: approvals,
+			Session: s, verb: "destroy", graph: work.doomed.Reverse(), stacks: work.doomedStacks,
+			work: s.sparingShared(ctx, (*life).tearDown), destroy: true, approvals: approvals,
 		})
 	}
 	if done, err := s.inTurn(ctx, passes); !done || work.order == nil {

@@ -3,7 +3,6 @@ package deploy
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -37,7 +36,8 @@ type previews struct {
 func (s *Session) previewErrand(ctx context.Context, work errand, binding bool) (map[string]*approved, error) {
 	found := &previews{binding: binding, outputs: map[*stack]preview.Outputs{}, approvals: map[string]*approved{}}
 	plan := func(g *graph.Graph, stacks map[string]*stack, destroy bool) error {
-		p := pass{Session: s, verb: "plan", graph: g, stacks: stacks, work: (*life).preview, destroy: destroy, skip: !destroy, planAhead: true, previews: found}
+		p := pass{Session: s, verb: "plan", graph: g, stacks: stacks, destroy: destroy, skip: !destroy, planAhead: true, previews: found}
+		p.work = s.sparingShared(ctx, (*life).preview)
 		return p.runReported(ctx)
 	}
 	var err error
@@ -84,9 +84,7 @@ func (l *life) previewOnce(approval *approved) error {
 	}
 	reads := l.plannedReads()
 	made, deferral, err := l.planAgainst(reads)
-	if len(reads) > 0 {
-		defer l.removeCopy()
-	}
+	defer l.removeCopy()
 	if deferral != "" {
 		l.result.Status, l.result.Reason, approval.Deferred = report.Deferred, deferral, true
 		l.offer(preview.UnknownOutputs(l.Config))
@@ -209,13 +207,17 @@ func (l *life) offer(outputs preview.Outputs) {
 	l.previews.outputs[l.stack] = outputs
 }
 
-// plannedUpstreamChange says which of the stack's producers is planned to change, or returns "".
+// plannedUpstreamChange says which producer is planned to change an output that the stack reads, or returns "".
 func (l *life) plannedUpstreamChange() string {
-	reads := slices.Sorted(maps.Keys(l.plannedReads()))
-	if len(reads) == 0 {
-		return ""
+	reads := l.plannedReads()
+	entry, _ := l.entry(l.key)
+	for _, read := range l.Config.Reads {
+		planned, replaced := reads[read.Name]
+		if replaced && used(read) && (entry.Inputs == nil || readDigest(read, planned.Digests()) != entry.Inputs.Upstream[read.Name]) {
+			return "an output that it reads from " + l.sourceName(l.stack, read.Name) + " is planned to change"
+		}
 	}
-	return "it reads from " + l.sourceName(l.stack, reads[0]) + ", which is planned to change"
+	return ""
 }
 
 // Plan previews the selected stacks, and saves the plan for a later deploy if out names a file.

@@ -66,6 +66,18 @@ func UnknownOutputs(config *stackconfig.Config) Outputs {
 	return outputs
 }
 
+// Digests identifies each output's value as state.Digest does. One that is not wholly known equals no value.
+func (o Outputs) Digests() map[string]string {
+	digests := map[string]string{}
+	for name, output := range o {
+		digests[name] = "unknown"
+		if value, err := json.Marshal(output.value); err == nil && !output.unknownAt(nil) {
+			digests[name] = state.Digest(value)
+		}
+	}
+	return digests
+}
+
 func typeIn(values *tfjson.StateValues, name string) cty.Type {
 	if values == nil || values.Outputs[name] == nil {
 		return cty.NilType

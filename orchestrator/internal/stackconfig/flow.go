@@ -29,10 +29,16 @@ type question struct {
 // Reaches reports whether any part of the referenced value may be made from such a value.
 // The module is an address without instance keys.
 func (f *Flow) Reaches(module string, reference Reference) bool {
-	if found := f.Root.descend(module); found != nil {
-		return f.reaches(found, reference)
+	found, steps := f.Root, strings.Split(module, ".")
+	for i := 1; i < len(steps); i += 2 {
+		if found.children[steps[i]] == nil {
+			// In a module that cannot be read, any input may reach anything.
+			call := found.blocks["module."+steps[i]]
+			return f.Enters(module, reference) || call != nil && f.anyArgument(found, call)
+		}
+		found = found.children[steps[i]]
 	}
-	return f.Enters(module, reference)
+	return f.reaches(found, reference)
 }
 
 // Spells reports whether the block's configuration gives exactly this text at the path, in the open.
