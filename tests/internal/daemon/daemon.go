@@ -16,7 +16,7 @@ import (
 	"time"
 )
 
-const startTimeout = 3 * time.Minute
+const startTimeout = 2 * time.Minute
 
 // Command returns a command for one of the programs in $TEST_TOOLS.
 func Command(t testing.TB, program string, args ...string) *exec.Cmd {
@@ -28,6 +28,16 @@ func Command(t testing.TB, program string, args ...string) *exec.Cmd {
 	cmd := exec.Command(path, args...)
 	cmd.SysProcAttr = &syscall.SysProcAttr{}
 	dieWithParent(cmd.SysProcAttr)
+	return cmd
+}
+
+// NonRootCommand is Command for a program that refuses to run as root, such as PostgreSQL.
+func NonRootCommand(t testing.TB, program string, args ...string) *exec.Cmd {
+	t.Helper()
+	cmd := Command(t, program, args...)
+	if os.Geteuid() == 0 {
+		leaveRoot(cmd.SysProcAttr)
+	}
 	return cmd
 }
 
