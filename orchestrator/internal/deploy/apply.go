@@ -204,9 +204,6 @@ func (l *life) follow(message terraform.Message) {
 		planned := report.Counts{Add: message.Changes.Add, Change: message.Changes.Change, Destroy: message.Changes.Remove}
 		l.Log.Emit(event.Event{Kind: event.Planned, Stack: l.Stack, Counts: &planned})
 	}
-	if message.Type == terraform.ApplyErrored && message.Hook.Action == "create" {
-		l.botched[message.Hook.Resource.Address] = true
-	}
 	if message.Type != terraform.ApplyComplete {
 		return
 	}

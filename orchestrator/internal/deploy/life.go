@@ -40,8 +40,6 @@ type life struct {
 	identities map[string]string
 	// appliedAt is when the first apply began, if one did.
 	appliedAt time.Time
-	// botched holds the addresses whose creation failed in an earlier attempt, and that may be tainted now.
-	botched map[string]bool
 	// prepared says that the pre-deploy or pre-destroy steps have passed.
 	prepared bool
 }
@@ -104,7 +102,6 @@ func (l *life) read(ctx context.Context) error {
 // Each attempt plans afresh, so a stale plan is never applied.
 func (l *life) persist(attempt func() error) error {
 	pace := backoff.NewExponentialBackOff()
-	l.botched = map[string]bool{}
 	mended := map[string]bool{}
 	for retries := 0; ; {
 		err := attempt()

@@ -65,7 +65,12 @@ func (f Folder) mark() string            { return markVariable + "=" + string(f)
 // Prepare creates the folder's files, private from the start.
 func (f Folder) Prepare() error {
 	for _, path := range []string{f.Output(), f.Trace(), f.requestFile()} {
-		if err := os.WriteFile(path, nil, atomicfile.Private); err != nil {
+		// Truncating would give back the space that was reserved for the output.
+		file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, atomicfile.Private)
+		if err == nil {
+			err = file.Close()
+		}
+		if err != nil {
 			return err
 		}
 	}

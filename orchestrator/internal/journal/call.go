@@ -57,7 +57,22 @@ func Start(h home.Home, begin Begin, location backend.Location, backup string) (
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot write the journal, so nothing was started: %w", err), os.RemoveAll(dir))
 	}
+	if begin.Kind == Apply || begin.Kind == Destroy {
+		call.reserve()
+	}
 	return call, nil
+}
+
+// reserve keeps room for the case that the disk fills in mid-apply. If the upload fails as well,
+// Terraform prints the state, and its output is then the only copy.
+func (c *Call) reserve() {
+	const forEvents, forOutput = 256 << 10, 4 << 20
+	var stateSize int64
+	if info, err := os.Stat(c.File(beforeFile)); err == nil {
+		stateSize = info.Size()
+	}
+	atomicfile.Reserve(c.File(journalFile), forEvents)
+	atomicfile.Reserve(c.Folder.Output(), forOutput+2*stateSize)
 }
 
 func link(from, to string) error {
@@ -179,6 +194,9 @@ func (c *Call) Name(resources []Unrecorded) error {
 
 // Close removes the call's folder. Its journal moves to the folder history.
 func (c *Call) Close(history string) error {
+	if info, err := os.Stat(c.File(journalFile)); err == nil {
+		_ = os.Truncate(c.File(journalFile), info.Size()) // It gives back the reserved space.
+	}
 	// With the journal gone first, a folder that is only half removed reads as Void.
 	if os.Rename(c.File(journalFile), filepath.Join(history, c.ID()+".jsonl")) != nil {
 		if err := os.Remove(c.File(journalFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
