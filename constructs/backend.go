@@ -110,7 +110,7 @@ func (u *unit) addBackend() {
 	if backend.kind == "local" && backend.settings["path"] == nil {
 		backend.settings["path"] = expr.String(filepath.Join(u.stack.app.workDir, "terraform."+u.stack.id+".tfstate"))
 	}
-	settings := u.resolve(&u.stack.node, nil, expr.Block{"backend": backend.settings})["backend"]
+	settings := u.resolver(&u.stack.node, nil).Member("backend", backend.settings)
 	if backend.kind == "cloud" {
 		u.section("terraform")["cloud"] = settings
 	} else {

@@ -139,6 +139,18 @@ func TestDependsOn(t *testing.T) {
 	expectJSON(t, app.Stack("a"), "null", "output")
 }
 
+func TestAStackWithinAStackIsItsOwn(t *testing.T) {
+	app := constructstest.Synth(t, func(app *constructs.App) {
+		outer := app.Stack("outer")
+		inner := outer.Stack("inner")
+		data(inner, "r", 1)
+		outer.DependsOn(inner)
+	})
+	app.Stack("outer").HasDependencies("outer/inner")
+	expectJSON(t, app.Stack("outer"), "null", "resource")
+	expectJSON(t, app.Stack("inner"), `{"terraform_data": {"r": {"input": 1}}}`, "resource")
+}
+
 func TestRemoteStateOutsideTheApp(t *testing.T) {
 	s := constructstest.SynthStack(t, func(s *constructs.Stack) {
 		legacy := s.RemoteState("legacy", backend.GCS{Bucket: "b"})

@@ -110,6 +110,12 @@ func TestMistakesInAStack(t *testing.T) {
 			s.Provider("aws", constructs.ProviderProps{Version: "1"})
 			s.Provider("aws", constructs.ProviderProps{Version: "2", Alias: "west"})
 		},
+		"[s/late] it is added too late": func(s S) {
+			s.Output("o", constructs.Lazy(func() constructs.Ref[string] { return output(data(s, "late", 1)) }))
+		},
+		"[s] resource.a.b.rule.for_each: an Each is not a value": func(s S) {
+			s.Override("resource.a.b.rule", constructs.Block{"for_each": each})
+		},
 		"aspects still add constructs": func(s S) {
 			s.AddAspect(func(n constructs.Node) { n.(constructs.Scope).Group("g") })
 		},
@@ -154,6 +160,7 @@ func TestMistakesBetweenStacks(t *testing.T) {
 		"[b/r] lifecycle.replace_triggered_by: only a resource of the same stack": func(_ A, a, b S) {
 			data(b, "r", 1).Lifecycle(constructs.Lifecycle{ReplaceTriggeredBy: []constructs.Value{data(a, "r", 1)}})
 		},
+		"[g/c] it cannot depend on g,":                          func(app A, _, _ S) { g := app.Group("g"); g.Stack("c").DependsOn(g) },
 		"[g/A] it would share a folder with the stack a":        func(app A, _, _ S) { app.Group("g").Stack("A") },
 		"[web *] a stack's name cannot":                         func(app A, _, _ S) { app.Stack("web *") },
 		"[..] a stack's name cannot":                            func(app A, _, _ S) { app.Stack("..") },

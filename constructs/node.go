@@ -66,6 +66,8 @@ func (n *node) attach(self Node, parent *node, id string) {
 	n.path = strings.TrimPrefix(parent.path+"/"+n.id, "/")
 	switch {
 	case n.app.closed:
+		n.fail("it is added too late: Lazy and OnSynth cannot add constructs, but an aspect can")
+		n.removed = true
 		return
 	case id == "":
 		parent.fail("a construct under it has an empty id")
@@ -145,11 +147,11 @@ func (n *node) check(err error) {
 	}
 }
 
-// walk visits n and all under it, parents first, including the children that visit adds.
+// walk visits n and all under it, parents first.
 func (n *node) walk(visit func(*node)) {
 	visit(n)
-	for i := 0; i < len(n.children); i++ {
-		n.children[i].walk(visit)
+	for _, child := range n.children {
+		child.walk(visit)
 	}
 }
 

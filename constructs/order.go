@@ -18,7 +18,7 @@ func (s *synthesis) orderDependencies() {
 			switch {
 			case !target.belongsTo(s.app):
 				source.fail("it depends on %s, which is not in this app", target)
-			case target.contains(source) && target.stack == source.stack, source.contains(target) && target.stack == source.stack:
+			case nested(source, target) && (source.stack == target.stack || source.stack == nil || target.stack == nil):
 				source.fail("it cannot depend on %s, since one holds the other", target)
 			default:
 				s.order(source, target)
@@ -37,16 +37,22 @@ func (s *synthesis) order(source, target *node) {
 		for to, others := range awaited {
 			if from != to {
 				s.units[from].need(s.units[to], source.String()+" depends on "+target.String())
-				continue
-			}
-			for _, e := range elements {
-				for _, other := range others {
-					s.dependsOn[e] = append(s.dependsOn[e], other.address())
-				}
+			} else if !nested(source, target) { // A stack within a stack is on both sides.
+				s.orderWithinStack(elements, others)
 			}
 		}
 	}
 }
+
+func (s *synthesis) orderWithinStack(waiting, awaited []*element) {
+	for _, e := range waiting {
+		for _, other := range awaited {
+			s.dependsOn[e] = append(s.dependsOn[e], other.address())
+		}
+	}
+}
+
+func nested(a, b *node) bool { return a.contains(b) || b.contains(a) }
 
 // waitingElements returns every stack at or under n, with its elements of the given kinds that are under n.
 func waitingElements(n *node, kinds ...kind) map[*Stack][]*element {

@@ -43,7 +43,7 @@ func (r ref) MarshalJSON() ([]byte, error) {
 	if constant, ok := expr.Constant(r.e); ok {
 		return json.Marshal(constant)
 	}
-	return nil, openApps.blame(r.e, "an encoder", "fn.JSONEncode")
+	return nil, errors.New(openApps.blame(r.e, "an encoder", "fn.JSONEncode"))
 }
 
 // MarshalText is like MarshalJSON, for the encoders of other formats. It encodes only a constant string.
@@ -51,7 +51,7 @@ func (r ref) MarshalText() ([]byte, error) {
 	if text, ok := r.e.(expr.String); ok {
 		return []byte(text), nil
 	}
-	return nil, openApps.blame(r.e, "an encoder", "constructs.Format or fn.YAMLEncode")
+	return nil, errors.New(openApps.blame(r.e, "an encoder", "constructs.Format or fn.YAMLEncode"))
 }
 
 // openApps are the apps that are not yet synthesized.
@@ -81,13 +81,13 @@ func (s *appSet) remove(app *App) (strays []string) {
 }
 
 // blame fails the app that e belongs to, or every open app if e does not say.
-func (s *appSet) blame(e expr.Expr, culprit, remedy string) error {
+func (s *appSet) blame(e expr.Expr, culprit, remedy string) (message string) {
 	what := "a reference"
 	owner, _ := expr.FirstTarget(e).(*element)
 	if owner != nil {
 		what += " to " + owner.path
 	}
-	message := fmt.Sprintf("%s: %s went through %s, but has no value until Terraform runs: use %s",
+	message = fmt.Sprintf("%s: %s went through %s, but has no value until Terraform runs: use %s",
 		caller(), what, culprit, remedy)
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
@@ -96,7 +96,7 @@ func (s *appSet) blame(e expr.Expr, culprit, remedy string) error {
 			s.strays[app] = append(strays, message)
 		}
 	}
-	return errors.New(message)
+	return message
 }
 
 // caller returns the line that called fmt or an encoder, skipping blame, a method of ref, and their frames.

@@ -53,7 +53,7 @@ func (u *unit) build() {
 	u.completeRequirements()
 	for i, o := range u.stack.overrides {
 		if o.value != nil {
-			u.stack.overrides[i].value = u.resolve(&u.stack.node, nil, expr.Block{o.path: o.value})[o.path]
+			u.stack.overrides[i].value = u.resolver(&u.stack.node, nil).Member(o.path, o.value)
 		}
 	}
 	u.override(isSettingsPath)
@@ -152,12 +152,15 @@ func (u *unit) claim(address string, n *node, owner string) bool {
 
 // resolve resolves a block on behalf of user, whose mistakes they are.
 func (u *unit) resolve(user *node, each *expr.Iterator, block expr.Block) expr.Block {
-	resolver := expr.Resolver{
+	return u.resolver(user, each).Block(block)
+}
+
+func (u *unit) resolver(user *node, each *expr.Iterator) *expr.Resolver {
+	return &expr.Resolver{
 		Each:      each,
 		Reference: func(reference expr.Reference) expr.Expr { return u.reference(user, reference) },
 		Report:    func(place, problem string) { user.fail("%s: %s", place, problem) },
 	}
-	return resolver.Block(block)
 }
 
 // section returns the part of the configuration under keys, which it adds if they are missing.

@@ -108,11 +108,16 @@ func (r *Resolver) leave() { r.place = r.place[:len(r.place)-1] }
 func (r *Resolver) object(object Object) Object {
 	resolved := make(Object, len(object))
 	for key, member := range object {
-		r.enter(key)
-		resolved[key] = r.Resolve(member)
-		r.leave()
+		resolved[key] = r.Member(key, member)
 	}
 	return resolved
+}
+
+// Member is like Resolve for the value under a key, which is then part of a mistake's place.
+func (r *Resolver) Member(key string, value Expr) Expr {
+	r.enter(key)
+	defer r.leave()
+	return r.Resolve(value)
 }
 
 // template flattens nested templates and joins adjacent literal parts.

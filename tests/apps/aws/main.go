@@ -42,7 +42,7 @@ func (site site) stack(app *constructs.App, name string) *constructs.Stack {
 	})
 	aws.New(s, aws.Args{
 		Region:      constructs.Lit(site.Region),
-		DefaultTags: &aws.DefaultTags{Tags: constructs.Lit(map[string]string{"site": site.Name, "stack": name})},
+		DefaultTags: []aws.DefaultTags{{Tags: constructs.Lit(map[string]string{"site": site.Name, "stack": name})}},
 	})
 	return s
 }
