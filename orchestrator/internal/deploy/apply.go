@@ -2,6 +2,8 @@ package deploy
 
 import (
 	"fmt"
+	"os"
+	"slices"
 	"time"
 
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/event"
@@ -104,6 +106,17 @@ func (l *life) mayApplyDirectly() (bool, error) {
 	return err == nil && l.current.Empty(), err
 }
 
+// repeatsVariables reports whether a saved plan needs its variables again. It holds no ephemeral
+// value, and OpenTofu refuses a TF_VAR_* that differs from the plan's unless it is overridden again.
+func (l *life) repeatsVariables() bool {
+	for name, variable := range l.Config.Variables {
+		if _, set := os.LookupEnv("TF_VAR_" + name); variable.Ephemeral || set && l.Keeper.Runner.Engine.OpenTofu {
+			return true
+		}
+	}
+	return false
+}
+
 // apply applies the plan, or without one plans and applies in one step.
 func (l *life) apply(made *plan) error {
 	options, err := l.options()
@@ -122,8 +135,9 @@ func (l *life) apply(made *plan) error {
 		if err := l.checkReachable(); err != nil {
 			return err
 		}
-		// A saved plan holds every value but the ephemeral ones.
-		if file = made.file; file != "" && len(l.valuesWithout(l.values, ephemeral)) == len(l.values) {
+		if file = made.file; file != "" && l.repeatsVariables() {
+			options.ApplyArgs = slices.Concat(options.ApplyArgs, l.Args.Variables)
+		} else if file != "" {
 			options.VarFile = ""
 		}
 	}
@@ -182,6 +196,9 @@ func (l *life) afterApply(made *plan, before *state.State, backup string, outcom
 	}
 	if l.remote {
 		l.result.Counts = outcome.Counts
+	} else if made != nil && l.Location.Hosted() && len(l.result.Resources) == 0 && made.Counts != (report.Counts{}) {
+		l.result.Counts = made.Counts
+		l.note("this workspace runs remotely, so its resources are not journaled one by one")
 	}
 	if err := l.checkStillReachable(ctx, before, backup); err != nil {
 		return err

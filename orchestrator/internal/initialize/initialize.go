@@ -138,6 +138,10 @@ func (i *Initializer) run(ctx context.Context, folder *Folder, environ []string)
 	}
 	options := terraform.InitOptions{Reconfigure: folder.Reconfigure, Upgrade: i.Upgrade}
 	outcome := i.call(ctx, folder, environ, options)
+	// New pg stacks race to create what they share, and the loser finds it there the next time.
+	for tries := 0; tries < 4 && outcome.Has(terraform.CreationRace); tries++ {
+		outcome = i.call(ctx, folder, environ, options)
+	}
 	if outcome.Has(terraform.LockFileConflict) {
 		i.Emit(event.Event{Kind: event.Notice, Stack: folder.Stack, Level: event.Info,
 			Text: "the locked provider versions no longer fit the configuration, so init runs with -upgrade"})

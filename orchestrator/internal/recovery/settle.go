@@ -141,11 +141,14 @@ func (k *Keeper) retry(call *journal.Call, allowed repairs, step string, attempt
 	const attemptLimit = 5 * time.Minute
 	pace := backoff.NewExponentialBackOff()
 	pace.InitialInterval, pace.MaxInterval = 250*time.Millisecond, 2*time.Second
+	var shown string
 	options := []backoff.RetryOption{
 		backoff.WithBackOff(pace), backoff.WithMaxElapsedTime(k.Patience),
 		backoff.WithNotify(func(err error, _ time.Duration) {
-			text := fmt.Sprintf("retrying the %s: %s", step, firstLine(err))
-			k.Emit(event.Event{Kind: event.PhaseChanged, Stack: call.Stack, Phase: event.Saving, Text: text})
+			if text := fmt.Sprintf("retrying the %s: %s", step, firstLine(err)); text != shown {
+				shown = text
+				k.Emit(event.Event{Kind: event.PhaseChanged, Stack: call.Stack, Phase: event.Saving, Text: text})
+			}
 		}),
 	}
 	if allowed.hasty || k.Patience <= 0 {

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/atomicfile"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/backend"
@@ -31,7 +33,12 @@ func (r *Runner) Bare(ctx context.Context, location backend.Location) (*Workdir,
 	if err != nil {
 		return nil, err
 	}
-	workdir := r.In(dir, "TF_WORKSPACE="+location.Workspace, "TF_DATA_DIR=", "TF_CLI_ARGS=", "TF_CLI_ARGS_init=")
+	workdir := r.In(dir, "TF_DATA_DIR=", "TF_CLI_ARGS=", "TF_CLI_ARGS_init=")
+	// A cloud block that names its workspace refuses even an empty TF_WORKSPACE.
+	workdir.environ = slices.DeleteFunc(workdir.environ, func(variable string) bool { return strings.HasPrefix(variable, "TF_WORKSPACE=") })
+	if location.Workspace != "" {
+		workdir.environ = append(workdir.environ, "TF_WORKSPACE="+location.Workspace)
+	}
 	if err := workdir.Init(ctx, Call{}, InitOptions{}).Err(); err != nil {
 		return nil, fmt.Errorf("cannot reach %s: %w", location.Where, err)
 	}

@@ -29,6 +29,7 @@ var (
 	UpstreamGone      = Problem{"Unable to find remote state", "Unsupported attribute"}
 	NoSavedPlans      = Problem{"Saving a generated plan is currently not supported", "Saved plans not allowed", "Run variables are currently not supported"}
 	WorkspaceCreation = Problem{"already locked for workspace creation"}
+	CreationRace      = Problem{`violates unique constraint "pg_`, `"global_states_id_seq" already exists`}
 	InitNeeded        = Problem{
 		"Inconsistent dependency lock file", "Module not installed", "Module source has changed",
 		"Module version requirements have changed", "initialization required", "Required plugins are not installed",

@@ -78,8 +78,12 @@ func (t *Transcript) add(m Message) {
 
 // A remote run prints text even when asked for JSON.
 func (t *Transcript) addPlainSummary(line string) {
+	line, isSummary := strings.CutPrefix(line, "Plan: ")
+	if _, rest, imports := strings.Cut(line, " to import, "); imports {
+		line = rest
+	}
 	var counts report.Counts
-	if _, err := fmt.Sscanf(line, "Plan: %d to add, %d to change, %d to destroy", &counts.Add, &counts.Change, &counts.Destroy); err == nil {
+	if _, err := fmt.Sscanf(line, "%d to add, %d to change, %d to destroy", &counts.Add, &counts.Change, &counts.Destroy); isSummary && err == nil {
 		t.Planned, t.Counts = true, counts
 	}
 }
