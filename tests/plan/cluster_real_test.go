@@ -3,6 +3,7 @@
 package plan
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/cdktforchestrator/cdktf-orchestrator/tests/internal/harness"
@@ -102,14 +103,32 @@ func TestAReachableCheckIsExactForOneObject(t *testing.T) {
 	cluster.Must(t, "GET", configMaps+"one", "")
 }
 
-func TestAProviderOnAnUnknownClusterIsNotPlanned(t *testing.T) {
+// A real provider fills in defaults and sorts sets, none of which may look like going beyond an approval.
+func TestAWorkloadOnAPlannedCluster(t *testing.T) {
 	p := newProject(t)
 	cluster := kube.Start(t)
-	p.Write(
-		stack{Name: "cluster", Main: block{"input": cluster.Kubeconfig}},
-		stack{Name: "k", Bare: true, Extra: onCluster(block{"config_path": harness.Ref("cluster", mainOutput)}, "one")},
-	)
-	expectReason(p.Run("plan", "--out", "saved").ExpectExit(0).ExpectStatuses("cluster=changes k=deferred"), "k", "provider kubernetes")
-	p.Run("deploy", "--plan", "saved", "--auto-approve").ExpectExit(0)
-	cluster.Must(t, "GET", configMaps+"one", "")
+	labels := block{"app": "web"}
+	write := func(version string, kubeconfig string) {
+		id := harness.Ref("db", mainID)
+		workload := block{"resource": block{"kubernetes_deployment_v1": block{"web": block{
+			"metadata": block{"name": "web", "annotations": block{"policy": "${jsonencode({version = " + version + ", allow = [\"get\"]})}"}}, "wait_for_rollout": false,
+			"spec": block{"selector": block{"match_labels": labels}, "template": block{"metadata": block{"labels": labels, "annotations": block{"db": id}}, "spec": block{"container": block{
+				"name": "web", "image": "web:" + version, "args": []string{"serve", id},
+				"env": []block{{"name": "DB", "value": id}, {"name": "MODE", "value": "mode " + version}, {"name": "PIN", "value": "${" + harness.Expr("db", "var.pin") + " + 1}"}},
+			}}}},
+		}}}}
+		db := release("db", version)
+		db.Variables = map[string]block{"pin": {"sensitive": true, "default": "7770" + version}}
+		p.Write(db, stack{Name: "cluster", Main: block{"input": cluster.Kubeconfig}},
+			stack{Name: "k", Bare: true, Extra: harness.Merge(onCluster(block{"config_path": harness.Ref("cluster", kubeconfig)}, "one"), workload)})
+	}
+	write("1", mainOutput)
+	expectReason(p.Run("plan").ExpectExit(0).ExpectStatuses("cluster=changes db=changes k=deferred"), "k", "provider kubernetes")
+	for _, version := range []string{"1", "2"} {
+		write(version, mainInput)
+		result := p.Run("plan", "--out", "saved").ExpectExit(0)
+		expectDiff(result, "k", `"mode `+version+`"`, "jsonencode(")
+		expectEqual(t, "the derived secret shows", strings.Contains(result.Stdout, `"7770`), false)
+		p.Run("deploy", "--plan", "saved", "--verify").ExpectExit(0)
+	}
 }

@@ -3,8 +3,8 @@
 package plan
 
 import (
-	"strings"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/cdktforchestrator/cdktf-orchestrator/tests/internal/harness"

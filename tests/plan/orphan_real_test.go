@@ -37,14 +37,16 @@ resource "terraform_data" "inner" {
 }`)
 	p.WriteFile("modules/m/goodbye.sh", `echo "goodbye from $1"`)
 	p.Write(stack{Name: "a"}, stack{
-		Name: "b", Variables: map[string]block{"label": {}},
+		Name: "b", Variables: map[string]block{"label": {}, "token": {"sensitive": true}},
 		Extra: block{"module": block{"m": block{"source": "../../../modules/m", "label": "${var.label}"}}},
 	})
-	p.Deploy("*", "--var", "label=b").ExpectExit(0)
+	p.Deploy("*", "--var", "label=b", "--var", "token=the-canary").ExpectExit(0)
 	p.Write(stack{Name: "a"})
 	p.Remove("modules")
 	p.Remove("cdktf.out")
-	p.Run("prune", "--auto-approve").ExpectExit(0).ExpectStatuses("b=destroyed").ExpectOutput("goodbye from b")
+	expectEqual(t, "files with the token", len(p.FilesHolding(".orchestrator", "the-canary")), 0)
+	p.Run("prune", "--auto-approve").ExpectExit(1).ExpectOutput("token", "--var")
+	p.Run("prune", "--auto-approve", "--var", "token=the-canary").ExpectExit(0).ExpectStatuses("b=destroyed").ExpectOutput("goodbye from b")
 }
 
 func TestPruneLeavesOtherEnvironmentsAlone(t *testing.T) {
@@ -112,6 +114,29 @@ func TestAConsumerLetsGoBeforeItsResourceIsDeleted(t *testing.T) {
 			p.Run("plan", "--detailed-exitcode").ExpectExit(0)
 		})
 	}
+}
+
+func TestADestroyKeepsTheOrderOfWhatIsDeployed(t *testing.T) {
+	p := newProject(t)
+	a, b := p.Step("a"), p.Step("b")
+	p.Write(stack{Name: "a", Main: a.OnDestroy()}, stack{Name: "b", Main: b.OnDestroy(), Reads: []string{"a"}})
+	p.Deploy().ExpectExit(0)
+	p.Write(stack{Name: "a", Main: a.OnDestroy()}, stack{Name: "b", Main: b.OnDestroy()})
+	p.Destroy("a").ExpectExit(1).ExpectOutput("b still reads from a")
+	p.Destroy("*", "--parallelism", "1").ExpectExit(0)
+	p.ExpectOrder("end b", "start a")
+}
+
+func TestAnOutputThatTheNewCodeStillReadsStays(t *testing.T) {
+	p := newProject(t)
+	b := stack{Name: "b", After: []string{"a"}, Main: block{"input": "${data.terraform_remote_state.a.outputs.name}"}, Extra: block{
+		"data": block{"terraform_remote_state": block{"a": block{"backend": "local", "config": block{"path": "../../../terraform.a.tfstate"}}}},
+	}}
+	p.Write(stack{Name: "a", Outputs: block{"name": "by hand"}}, b)
+	expectDiff(p.Run("plan").ExpectExit(0), "b", `"by hand"`)
+	p.Deploy().ExpectExit(0)
+	p.Write(stack{Name: "a"}, b)
+	p.Deploy().ExpectExit(1).ExpectOutput("take that reference out of b")
 }
 
 func TestAConsumerMovesFromOneOutputToAnother(t *testing.T) {

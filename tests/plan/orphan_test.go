@@ -45,7 +45,8 @@ func TestAnOrphanWhoseStateWasCopiedIsNotDestroyed(t *testing.T) {
 	p.WriteFile("terraform.new.tfstate", p.ReadFile("terraform.old.tfstate"))
 	p.Write(stack{Name: "a", Bare: true}, stack{Name: "new", Main: destroyed.OnDestroy()})
 	p.Run("prune", "--auto-approve").ExpectExit(1).ExpectOutput("terraform_data.main is also terraform_data.main of new", "forget old")
-	expectOrphans(p.Run("forget", "old", "--auto-approve").ExpectExit(0), "")
+	p.Run("forget", "old", "--auto-approve").ExpectExit(0)
+	p.Run("prune", "--auto-approve").ExpectExit(0).ExpectOutput("no orphan")
 	expectEqual(t, "destroy provisioners", destroyed.Starts(), 0)
 }
 

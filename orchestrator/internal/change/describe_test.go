@@ -128,6 +128,8 @@ resource "terraform_data" "app" {
     next  = local.a.cross-stack-output-pin + 1
     users = { (local.reversed) = "key" }
     env   = [{ value = local.reversed }, { value = "in the open" }]
+    named = [{ name = "A", value = upper(local.a.cross-stack-output-host) }, { name = "B", value = local.reversed }]
+    args  = [local.a.cross-stack-output-host, local.reversed]
   }
 }
 resource "terraform_data" "echo" { input = terraform_data.app.output.next }
@@ -172,7 +174,7 @@ variable "in" {}
 resource "terraform_data" "inner" { input = { a = base64encode(var.in.hidden), b = var.in.shown } }
 output "out" { value = var.in.hidden }`)
 		b.Run("init")
-		check(b, []string{`"db.internal"`, `"in the open"`, `"module db.internal"`})
+		check(b, []string{`"db.internal"`, `"in the open"`, `"DB.INTERNAL"`, `"module db.internal"`})
 		b.Apply()
 		expect(t, "chained exports", new(secret.Masker).AddState(b.Config(), b.State(), known).Exports(), map[string]bool{"derived": true, "cross-stack-output-chained": true})
 

@@ -1,6 +1,7 @@
 package change
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
@@ -32,7 +33,10 @@ func (d diff) members(p pair, depth int) {
 	width, unchanged := 0, 0
 	for _, key := range planvalue.Keys(p.before, p.after, p.unknown) {
 		member := p.member(key)
-		identifies := len(p.path) == 0 && (key == "id" || key == "name") && member.before != nil
+		if (p.before == nil || p.after == nil) && member.unknown != true && (same(member.before, []any{}) || same(member.after, []any{})) {
+			continue // A provider lists every kind of block that an object does not have.
+		}
+		identifies := (len(p.path) == 0 && key == "id" || key == "name") && member.before != nil && member.before != ""
 		if !member.changed() && !identifies {
 			if member.before != nil {
 				unchanged++
@@ -82,6 +86,7 @@ func (d diff) value(label string, p pair, depth int) {
 		d.line(depth, sign, label+secret.Placeholder+" -> "+unknownText+note)
 	case hidden:
 		d.line(depth, sign, label+secret.Placeholder+note)
+	case d.document(sign, label, note, p, depth):
 	case before != scalar && (before == after || p.after == nil) || after != scalar && p.before == nil:
 		d.nested(sign, label, note, max(before, after), p, depth)
 	case before != scalar || after != scalar: // The value changes its kind.
@@ -94,6 +99,28 @@ func (d diff) value(label string, p pair, depth int) {
 	default:
 		d.line(depth, sign, label+d.scalar(p.after, p.unknown)+note)
 	}
+}
+
+// document shows JSON text, such as a policy, as the structure that it is. It reports whether it did.
+func (d diff) document(sign, label, note string, p pair, depth int) bool {
+	decode := func(value any) (any, bool) {
+		text, _ := value.(string)
+		// A secret could lie across the parts.
+		if !strings.HasPrefix(text, "{") || !json.Valid([]byte(text)) || d.masker.Mask(text) != text {
+			return nil, value == nil
+		}
+		return planvalue.Decode([]byte(text)), true
+	}
+	before, beforeIsJSON := decode(p.before)
+	after, afterIsJSON := decode(p.after)
+	if !beforeIsJSON || !afterIsJSON || p.unknown == true || same(before, after) {
+		return false
+	}
+	d.line(depth, sign, label+"jsonencode("+note)
+	d.forcing = nil
+	d.value("", pair{before: before, after: after, path: p.path}, depth+1)
+	d.line(depth, " ", ")")
+	return true
 }
 
 type shape int
@@ -153,12 +180,12 @@ func (d diff) nested(sign, label, note string, shape shape, p pair, depth int) {
 func (d diff) elements(p pair, depth int) {
 	before, _ := p.before.([]any)
 	after, _ := p.after.([]any)
-	d.forcing = slices.DeleteFunc(slices.Clone(d.forcing), func(steps any) bool { return slices.Equal(names(steps), p.path) })
+	d.forcing = slices.DeleteFunc(slices.Clone(d.forcing), func(steps any) bool { return slices.Equal(names(steps), planvalue.Names(p.path)) })
 	unchanged := 0
 	for _, gap := range gaps(len(before), len(after), func(i, j int) bool { return !p.element(i, j).changed() }) {
 		unchanged += gap.equalBefore
 		// Objects that take each other's place are shown as one that changes.
-		for len(gap.removed) > 0 && len(gap.added) > 0 && shapeOf(before[gap.removed[0]]) == object && shapeOf(after[gap.added[0]]) == object {
+		for len(gap.removed) > 0 && len(gap.added) > 0 && alike(before[gap.removed[0]], after[gap.added[0]]) {
 			d.value("", p.element(gap.removed[0], gap.added[0]), depth)
 			gap.removed, gap.added = gap.removed[1:], gap.added[1:]
 		}
@@ -170,6 +197,10 @@ func (d diff) elements(p pair, depth int) {
 		}
 	}
 	d.unchanged(depth, unchanged, "element")
+}
+
+func alike(a, b any) bool {
+	return shapeOf(a) == object && shapeOf(b) == object && same(planvalue.Member(a, "name"), planvalue.Member(b, "name"))
 }
 
 func (d diff) lines(p pair, depth int) {
@@ -206,7 +237,7 @@ func (d diff) scalar(value, unknown any) string {
 }
 
 func (d diff) note(p pair) string {
-	if p.changed() && slices.ContainsFunc(d.forcing, func(steps any) bool { return slices.Equal(names(steps), p.path) }) {
+	if p.changed() && slices.ContainsFunc(d.forcing, func(steps any) bool { return slices.Equal(names(steps), planvalue.Names(p.path)) }) {
 		return " # forces replacement"
 	}
 	return ""

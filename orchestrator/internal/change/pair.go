@@ -16,8 +16,7 @@ const absent = -1
 type pair struct {
 	before, after                            any
 	unknown, beforeSensitive, afterSensitive any
-	// path leaves out list positions.
-	path []string
+	path                                     []string
 }
 
 func pairOf(change *tfjson.Change) pair {
@@ -33,10 +32,11 @@ func (p pair) element(before, after int) pair {
 	element := pair{path: p.path}
 	if before != absent {
 		element.before, element.beforeSensitive = planvalue.Element(p.before, before), planvalue.Element(p.beforeSensitive, before)
+		element.path = planvalue.Into(p.path, element.before)
 	}
 	if after != absent {
 		element.after, element.afterSensitive = planvalue.Element(p.after, after), planvalue.Element(p.afterSensitive, after)
-		element.unknown = planvalue.Element(p.unknown, after)
+		element.unknown, element.path = planvalue.Element(p.unknown, after), planvalue.Into(p.path, element.after)
 	}
 	return element
 }

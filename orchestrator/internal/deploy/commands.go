@@ -130,7 +130,7 @@ func (s *Session) destroyErrand(require graph.Requirement) (errand, error) {
 	if err != nil {
 		return errand{}, err
 	}
-	work := errand{doomed: g, doomedStacks: s.pick(g.Names())}
+	work := errand{doomed: s.asDeployed(g), doomedStacks: s.pick(g.Names())}
 	if s.IgnoreMissing || require == graph.RequireNothing {
 		return work, nil
 	}

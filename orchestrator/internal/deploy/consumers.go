@@ -139,6 +139,23 @@ func (s *Session) canGoFirst(consumer *stack) bool {
 	return true
 }
 
+// asDeployed adds to g the dependencies that its stacks were deployed with, and that the code has dropped since.
+func (s *Session) asDeployed(g *graph.Graph) *graph.Graph {
+	edges := g.Edges()
+	for _, name := range g.Names() {
+		entry, _ := s.entry(s.stacks[name].key)
+		for _, key := range slices.Concat(entry.Needs, slices.Collect(maps.Keys(entry.Reads))) {
+			if need := s.byKey[key]; need != nil && need.Stack != name && g.Has(need.Stack) && !slices.Contains(edges[name], need.Stack) {
+				edges[name] = append(edges[name], need.Stack)
+			}
+		}
+	}
+	if deployed, err := graph.New(edges); err == nil {
+		return deployed
+	}
+	return g // The code has turned a dependency round.
+}
+
 // checkUnread refuses to destroy a stack that a deployed stack outside the run still needs.
 // leaving says which others will have let go of it by then.
 func (s *Session) checkUnread(doomed map[string]*stack, leaving func(ledger.Entry) bool) error {

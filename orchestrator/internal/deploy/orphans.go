@@ -106,6 +106,9 @@ func (s *Session) revive(ctx context.Context, chosen map[string]orphan) (*graph.
 	}
 	for name, o := range chosen {
 		st, err := s.reviveOne(ctx, o.Entry)
+		if err == nil {
+			err = st.checkSecretsGiven()
+		}
 		if err != nil {
 			return nil, nil, fmt.Errorf("orphan %s: %w", name, err)
 		}
@@ -118,6 +121,15 @@ func (s *Session) revive(ctx context.Context, chosen map[string]orphan) (*graph.
 	}
 	g, err := graph.New(needs)
 	return g, stacks, err
+}
+
+func (st *stack) checkSecretsGiven() error {
+	for _, name := range slices.Sorted(maps.Keys(st.Config.Variables)) {
+		if _, given := st.values[name]; !given && st.Config.Variables[name].Required && private(st.Config.Variables[name]) {
+			return fmt.Errorf("the ledger keeps no secret, so give its variable %s again, with --var or TF_VAR_%s", name, name)
+		}
+	}
+	return nil
 }
 
 // An orphan goes back into its old folder, where its relative paths mean what they did.

@@ -155,7 +155,7 @@ func (s *Session) savedErrand(ctx context.Context, saved *Saved) (errand, error)
 	}
 	g := s.App.Graph.Subset(names)
 	if saved.Destroy {
-		return errand{doomed: g, doomedStacks: s.pick(names)}, s.checkVariables(nil)
+		return errand{doomed: s.asDeployed(g), doomedStacks: s.pick(names)}, s.checkVariables(nil)
 	}
 	s.Prune = len(orphans) > 0
 	return s.errandFor(ctx, g, orphans)

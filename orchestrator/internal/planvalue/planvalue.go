@@ -57,7 +57,7 @@ func Keys(values ...any) []string {
 	return slices.Compact(keys)
 }
 
-// Walk calls see for a value and, while see returns true, for its parts. Paths leave out list positions.
+// Walk calls see for a value and, while see returns true, for its parts.
 func Walk(value any, path []string, see func(part any, path []string) bool) {
 	if !see(value, path) {
 		return
@@ -69,7 +69,7 @@ func Walk(value any, path []string, see func(part any, path []string) bool) {
 		}
 	case []any:
 		for _, element := range parts {
-			Walk(element, path, see)
+			Walk(element, Into(path, element), see)
 		}
 	}
 }

@@ -19,10 +19,12 @@ type Analysis struct {
 	every, unmarked stackconfig.Flow
 	// exposed is false for the many stacks that have no unmarked secret to follow.
 	exposed bool
+	// open holds the strings that the reads give as outputs which are no secrets.
+	open map[string]bool
 }
 
 func analyse(config *stackconfig.Config, found contents, known Knowledge) *Analysis {
-	a := &Analysis{Knowledge: known, contents: found, config: config}
+	a := &Analysis{Knowledge: known, contents: found, config: config, open: map[string]bool{}}
 	if len(found.objects)+len(found.outputs) == 0 {
 		return a
 	}
@@ -34,8 +36,27 @@ func analyse(config *stackconfig.Config, found contents, known Knowledge) *Analy
 	})
 	for at := range a.objects {
 		a.exposed = a.exposed || len(a.secretsRead(at)) > 0 || a.repeatsSecret(at, nil) || a.abandoned(at)
+		a.noteOpen(at)
 	}
 	return a
+}
+
+func (a *Analysis) noteOpen(at Place) {
+	for _, name := range a.outputsRead(at) {
+		for _, version := range a.objects[at] {
+			if text, ok := planvalue.Member(planvalue.Member(version.values(), "outputs"), name).(string); ok && a.isOpen(at, name) {
+				a.open[text] = true
+			}
+		}
+	}
+}
+
+func (a *Analysis) isOpen(at Place, name string) bool {
+	if a.Read == nil || at.Module != "" {
+		return false
+	}
+	secret, told := a.Read(strings.TrimPrefix(at.Block, stackconfig.ReadPrefix), name)
+	return told && !secret
 }
 
 // Exports says, for each old or new output, whether it is or was a secret.
@@ -74,7 +95,7 @@ func (a *Analysis) removedExportIsSecret(name string) bool {
 	found := false
 	for at, versions := range a.objects {
 		attribute, ok := strings.CutPrefix(source, strings.ReplaceAll(at.Block, ".", ""))
-		if !ok || at.Module != "" || !slices.Contains(planvalue.Keys(versions[0].values), attribute) {
+		if !ok || at.Module != "" || !slices.Contains(planvalue.Keys(versions[0].values()), attribute) {
 			continue
 		}
 		if found = true; a.every.Reaches("", stackconfig.Reference{Block: at.Block, Path: []string{attribute}}) {
@@ -94,7 +115,7 @@ func (a *Analysis) HidesRemoved(output string) bool {
 // For an object or a list, that means all of it.
 func (a *Analysis) Hides(at Place, path []string, value any) bool {
 	text, isText := value.(string)
-	return a.derived(at, path, value) || a.Earlier.hides(at, path) && (!isText || !a.spelt(at, path, text))
+	return a.derived(at, path, value) || a.Earlier.hides(at, path) && (!isText || !a.public(at, path, text))
 }
 
 func (a *Analysis) derived(at Place, path []string, value any) bool {
@@ -103,12 +124,13 @@ func (a *Analysis) derived(at Place, path []string, value any) bool {
 	}
 	text, isText := value.(string)
 	reference := stackconfig.Reference{Block: at.Block, Path: append(slices.Clip(path), stackconfig.AnyKey)}
-	return a.unmarked.Reaches(at.Module, reference) && (!isText || !a.spelt(at, path, text))
+	return a.unmarked.Reaches(at.Module, reference) && (!isText || !a.public(at, path, text))
 }
 
-// spelt spares the values that the configuration spells out, since paths do not tell list elements apart.
-func (a *Analysis) spelt(at Place, path []string, text string) bool {
-	return a.root.Spells(at.Module, stackconfig.Reference{Block: at.Block, Path: path}, text)
+// public spares the values that the configuration spells out or that a read gives in the open,
+// since paths do not always tell list elements apart.
+func (a *Analysis) public(at Place, path []string, text string) bool {
+	return a.open[text] || a.root.Spells(at.Module, stackconfig.Reference{Block: at.Block, Path: path}, text)
 }
 
 func (a *Analysis) enters(module string, reference stackconfig.Reference) bool {
@@ -180,7 +202,7 @@ func (a *Analysis) outputsRead(at Place) []string {
 	}
 	var outputs []any
 	for _, version := range a.objects[at] {
-		outputs = append(outputs, planvalue.Member(version.values, "outputs"))
+		outputs = append(outputs, planvalue.Member(version.values(), "outputs"))
 	}
 	return planvalue.Keys(outputs...)
 }

@@ -54,20 +54,20 @@ func (m *Masker) addAll(a *Analysis) *Analysis {
 			continue
 		}
 		for _, version := range versions {
-			m.addDerived(version.values, func(path []string, value any) bool { return a.Hides(at, path, value) })
+			m.addDerived(version.values(), func(path []string, value any) bool { return a.Hides(at, path, value) })
 		}
 	}
 	return a
 }
 
 func (m *Masker) addRead(a *Analysis, at Place, read object) {
-	outputs := planvalue.Member(read.values, "outputs")
+	outputs := planvalue.Member(read.values(), "outputs")
 	for _, name := range planvalue.Keys(outputs) {
 		if a.isSecret(at, name) {
 			m.addValue(planvalue.Member(outputs, name))
 		}
 	}
-	settings, _ := planvalue.Member(read.values, "config").(map[string]any)
+	settings, _ := planvalue.Member(read.values(), "config").(map[string]any)
 	m.AddBackend(stackconfig.Backend{Settings: settings})
 }
 

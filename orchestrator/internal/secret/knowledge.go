@@ -50,14 +50,17 @@ func (a *Analysis) Record() *Record {
 			}
 			continue
 		}
+		if !a.exposed {
+			continue
+		}
 		var paths [][]string
 		for _, version := range versions {
-			planvalue.Walk(version.values, nil, func(part any, path []string) bool {
+			planvalue.Walk(version.values(), nil, func(part any, path []string) bool {
 				derived := len(path) > 0 && part != nil && a.derived(at, path, part)
 				if derived {
 					paths = append(paths, path)
 				}
-				return !derived && a.exposed
+				return !derived
 			})
 		}
 		if slices.SortFunc(paths, slices.Compare); len(paths) > 0 {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+	"sync"
 
 	tfjson "github.com/hashicorp/terraform-json"
 
@@ -35,7 +36,8 @@ func (p Place) isBuiltIn() bool { return strings.HasPrefix(p.Block, "terraform_d
 
 // object is one version of an instance, from a state or a plan.
 type object struct {
-	values any
+	// values decodes on first use, since most objects of a large state have nothing to do with secrets.
+	values func() any
 	// marked are the paths that Terraform knows to be sensitive, and secrets the values there.
 	marked       [][]string
 	secrets      []any
@@ -79,7 +81,8 @@ func predatesMarks(raw []byte) bool {
 }
 
 func stateObject(instance state.Instance) object {
-	found := object{values: untyped(planvalue.Decode(instance.Attributes)), dependencies: instance.Dependencies}
+	found := object{dependencies: instance.Dependencies}
+	found.values = sync.OnceValue(func() any { return untyped(planvalue.Decode(instance.Attributes)) })
 	var paths [][]struct {
 		Value json.RawMessage `json:"value"`
 	}
@@ -88,7 +91,7 @@ func stateObject(instance state.Instance) object {
 	}
 	for _, steps := range paths {
 		var path []string
-		value := found.values
+		value := found.values()
 		for _, step := range steps {
 			switch key := untyped(planvalue.Decode(step.Value)).(type) {
 			case string:
@@ -142,7 +145,7 @@ func planContents(plan *tfjson.Plan) contents {
 }
 
 func planObject(values, sensitive, unknown any) object {
-	found := object{values: values}
+	found := object{values: func() any { return values }}
 	found.collect(values, sensitive, unknown, nil)
 	return found
 }

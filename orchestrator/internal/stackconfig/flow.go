@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/planvalue"
 )
 
 // AnyKey ends a path to ask about what all of a value's members have in common.
@@ -34,7 +36,7 @@ func (f *Flow) Reaches(module string, reference Reference) bool {
 		if found.children[steps[i]] == nil {
 			// In a module that cannot be read, any input may reach anything.
 			call := found.blocks["module."+steps[i]]
-			return f.Enters(module, reference) || call != nil && f.anyArgument(found, call)
+			return f.Enters(module, Reference{reference.Block, planvalue.Names(reference.Path)}) || call != nil && f.anyArgument(found, call)
 		}
 		found = found.children[steps[i]]
 	}
@@ -72,7 +74,7 @@ func (f *Flow) reaches(module *Module, reference Reference) bool {
 func (f *Flow) answer(module *Module, reference Reference) bool {
 	block, path := module.blocks[reference.Block], reference.Path
 	if block == nil {
-		return f.Enters(module.address, reference)
+		return f.Enters(module.address, Reference{reference.Block, planvalue.Names(path)})
 	}
 	switch block.kind {
 	case "local":
@@ -87,7 +89,7 @@ func (f *Flow) answer(module *Module, reference Reference) bool {
 	case "provider":
 		return f.anyArgument(module, block)
 	}
-	if f.Enters(module.address, reference) || f.Declared && block.kind == "ephemeral" {
+	if f.Enters(module.address, Reference{block.address, planvalue.Names(path)}) || f.Declared && block.kind == "ephemeral" {
 		return true
 	}
 	switch {
@@ -172,6 +174,11 @@ func anyPart(expression hclsyntax.Expression, path []string, test func(part hcls
 	case *hclsyntax.TupleConsExpr:
 		return slices.ContainsFunc(collection.Exprs, func(element hclsyntax.Expression) bool { return anyPart(element, path, test) })
 	case *hclsyntax.ObjectConsExpr:
+		for ; len(path) > 0 && planvalue.IsSelector(path[0]); path = path[1:] {
+			if namedOtherwise(collection, path[0]) {
+				return false
+			}
+		}
 		return slices.ContainsFunc(collection.Items, func(item hclsyntax.ObjectConsItem) bool {
 			key, constant := constantText(item.KeyExpr)
 			if !constant && test(item.KeyExpr, nil) {
@@ -183,6 +190,15 @@ func anyPart(expression hclsyntax.Expression, path []string, test func(part hcls
 			return (!constant || key == path[0]) && anyPart(item.ValueExpr, path[1:], test)
 		})
 	default:
-		return test(collection, path)
+		return test(collection, planvalue.Names(path))
 	}
+}
+
+// namedOtherwise reports whether the object is written with a name that the selector does not pick.
+func namedOtherwise(element *hclsyntax.ObjectConsExpr, selector string) bool {
+	return slices.ContainsFunc(element.Items, func(item hclsyntax.ObjectConsItem) bool {
+		key, _ := constantText(item.KeyExpr)
+		name, constant := constantText(item.ValueExpr)
+		return key == "name" && constant && planvalue.Selector(name) != selector
+	})
 }
