@@ -104,7 +104,7 @@ func passTitle(verb string, stacks int) string {
 // outcome words a stack's end, such as "applied +2 ~1 in 3.1s".
 func outcome(result *report.Stack, reason string) string {
 	text := joinWith(" ", string(result.Status), display.Counts(result.Counts))
-	if result.Seconds > 0 {
+	if result.Seconds > 0 && result.Status != report.Skipped {
 		text += " in " + display.Seconds(result.Seconds)
 	}
 	return joinWith(": ", text, reason)

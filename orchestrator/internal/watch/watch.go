@@ -12,8 +12,8 @@ import (
 // settleTime lets an editor or a checkout finish writing.
 const settleTime = 200 * time.Millisecond
 
-// Run calls work at once, and again whenever the files' content differs from what it was when work
-// last began. Changes made meanwhile wait for work to return. Run returns nil when ctx ends.
+// Run calls work at once, and again whenever the files' content has changed since work last
+// began. Changes made meanwhile wait for work to return. Run returns nil when ctx ends.
 func Run(ctx context.Context, files Files, work func()) error {
 	notifier, err := fsnotify.NewWatcher()
 	if err != nil {
@@ -23,12 +23,24 @@ func Run(ctx context.Context, files Files, work func()) error {
 	touched := make(chan struct{}, 1)
 	go relay(notifier, files, touched)
 
-	seen, err := files.digest(notifier.Add)
-	for err == nil && ctx.Err() == nil {
+	return repeat(ctx, touched, func() (digest, error) { return files.digest(notifier.Add) }, work)
+}
+
+func repeat(ctx context.Context, touched <-chan struct{}, look func() (digest, error), work func()) error {
+	for ctx.Err() == nil {
+		before, err := look()
+		if err != nil {
+			return err
+		}
+		// Looking on while work runs catches an edit that work has read, but that is undone before it ends.
+		changed := make(chan error, 1)
+		go func() { changed <- awaitChange(ctx, touched, before, look) }()
 		work()
-		seen, err = awaitChange(ctx, touched, seen, func() (digest, error) { return files.digest(notifier.Add) })
+		if err := <-changed; err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
 // relay turns any number of notifications into one reason to look at the files.
@@ -50,13 +62,13 @@ func relay(notifier *fsnotify.Watcher, files Files, touched chan<- struct{}) {
 	}
 }
 
-// awaitChange returns the files' digest once it differs from before and has held still.
-func awaitChange(ctx context.Context, touched <-chan struct{}, before digest, look func() (digest, error)) (digest, error) {
+// awaitChange returns once the files differ from before and have held still, or ctx ends.
+func awaitChange(ctx context.Context, touched <-chan struct{}, before digest, look func() (digest, error)) error {
 	var settled <-chan time.Time
 	for last := before; ; {
 		select {
 		case <-ctx.Done():
-			return before, nil
+			return nil
 		case <-touched:
 			if settled == nil {
 				settled = time.After(settleTime)
@@ -64,7 +76,7 @@ func awaitChange(ctx context.Context, touched <-chan struct{}, before digest, lo
 		case <-settled:
 			now, err := look()
 			if err != nil || now == last && now != before {
-				return now, err
+				return err
 			}
 			if last, settled = now, nil; now != before {
 				settled = time.After(settleTime)

@@ -93,3 +93,26 @@ func TestChangesDuringWorkBringAnotherRound(t *testing.T) {
 		t.Errorf("%d rounds, error %v", rounds, err)
 	}
 }
+
+func TestEditUndoneDuringWorkBringsAnotherRound(t *testing.T) {
+	t.Parallel()
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	original, edited := digest{1}, digest{2}
+	touched, content := make(chan struct{}), make(chan digest, 1)
+	content <- original
+	rounds := 0
+	err := repeat(ctx, touched, func() (digest, error) { return <-content, nil }, func() {
+		if rounds++; rounds > 1 {
+			stop()
+			return
+		}
+		touched <- struct{}{}
+		for _, seen := range []digest{edited, edited, original} {
+			content <- seen
+		}
+	})
+	if err != nil || rounds != 2 {
+		t.Errorf("%d rounds, error %v", rounds, err)
+	}
+}
