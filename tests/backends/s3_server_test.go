@@ -1,0 +1,131 @@
+//go:build unix && real
+
+package backends
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/cdktforchestrator/cdktf-orchestrator/tests/internal/daemon"
+	"github.com/cdktforchestrator/cdktf-orchestrator/tests/internal/harness"
+)
+
+const s3SecretKey = "s3-secret-key-4be1"
+
+// bucket is a bucket on a real S3 server, SeaweedFS. Terraform reaches it through a proxy that can fail uploads.
+type bucket struct {
+	t           *testing.T
+	url, name   string
+	proxy       string
+	failUploads atomic.Int64
+}
+
+// startSeaweed returns the address of the server's S3 API.
+func startSeaweed(t *testing.T) string {
+	dir, s3Port := t.TempDir(), daemon.FreePort(t)
+	// Terraform signs its requests. The test's own are anonymous.
+	must(t, os.WriteFile(filepath.Join(dir, "accounts.json"), fmt.Appendf(nil, `{"identities": [
+		{"name": "deployer", "credentials": [{"accessKey": "deployer", "secretKey": %q}], "actions": ["Read", "Write", "List"]},
+		{"name": "anonymous", "actions": ["Admin"]}]}`, s3SecretKey), 0o600))
+	args := []string{
+		"server", "-dir=" + dir, "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false", "-master.peers=none",
+		"-master.volumeSizeLimitMB=16", "-volume.max=500", "-volume.minFreeSpace=1MiB", "-filer.localSocket=filer.sock",
+		"-s3", "-s3.config=accounts.json", "-s3.ip.bind=127.0.0.1", "-s3.localSocket=s3.sock", "-s3.port.iceberg=0", fmt.Sprint("-s3.port=", s3Port),
+	}
+	for _, name := range []string{"master.port", "master.port.grpc", "volume.port", "volume.port.grpc", "filer.port", "filer.port.grpc", "s3.port.grpc"} {
+		port := daemon.FreePort(t)
+		args = append(args, fmt.Sprintf("-%s=%d", name, port))
+		if service, ok := strings.CutSuffix(name, ".port.grpc"); ok {
+			// SeaweedFS always puts these sockets here.
+			t.Cleanup(func() { os.Remove(fmt.Sprintf("/tmp/seaweedfs-%s-grpc-%d.sock", service, port)) })
+		}
+	}
+	cmd := daemon.Command(t, "weed", args...)
+	cmd.Dir, cmd.Env = dir, []string{"HOME=" + dir}
+	address := "http://" + daemon.Address(s3Port)
+	daemon.Start(t, cmd).Await(t, func() bool {
+		request(http.MethodPut, address+"/probe", "")
+		status, _ := request(http.MethodPut, address+"/probe/object", "text")
+		return status == http.StatusOK
+	})
+	return address
+}
+
+// request returns status 0 if there was no answer.
+func request(method, address, body string) (status int, reply []byte) {
+	r, _ := http.NewRequest(method, address, strings.NewReader(body))
+	response, err := http.DefaultClient.Do(r)
+	if err != nil {
+		return 0, nil
+	}
+	defer response.Body.Close()
+	reply, _ = io.ReadAll(response.Body)
+	return response.StatusCode, reply
+}
+
+var buckets atomic.Int64
+
+func newBucket(t *testing.T, server string) *bucket {
+	b := &bucket{t: t, name: fmt.Sprint("states-", buckets.Add(1))}
+	b.url = server + "/" + b.name
+	b.put("", "")
+	target, err := url.Parse(server)
+	must(t, err)
+	forward := httputil.NewSingleHostReverseProxy(target)
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodPut && strings.HasSuffix(r.URL.Path, ".tfstate") && b.failUploads.Add(-1) >= 0 {
+			// A refusal, which the AWS SDK does not retry, so that one fault is one failure.
+			http.Error(w, "<Error><Code>AccessDenied</Code><Message>not now</Message></Error>", http.StatusForbidden)
+			return
+		}
+		forward.ServeHTTP(w, r)
+	}))
+	t.Cleanup(proxy.Close)
+	b.proxy = proxy.URL
+	return b
+}
+
+func (b *bucket) put(key, body string) {
+	if status, reply := request(http.MethodPut, strings.TrimSuffix(b.url+"/"+key, "/"), body); status != http.StatusOK {
+		b.t.Fatalf("PUT %s/%s: %d %s", b.url, key, status, reply)
+	}
+}
+
+// get returns nil for an object that does not exist.
+func (b *bucket) get(key string) []byte {
+	status, reply := request(http.MethodGet, b.url+"/"+key, "")
+	if status == http.StatusNotFound {
+		return nil
+	} else if status != http.StatusOK {
+		b.t.Fatalf("GET %s/%s: %d %s", b.url, key, status, reply)
+	}
+	return reply
+}
+
+func (b *bucket) config(stack string) (string, harness.Block) {
+	return "s3", harness.Block{
+		"bucket": b.name, "key": stack + ".tfstate", "region": "us-east-1", "use_lockfile": true,
+		"endpoints": harness.Block{"s3": b.proxy, "sts": b.proxy, "iam": b.proxy}, "use_path_style": true,
+		"access_key": "deployer", "secret_key": s3SecretKey,
+		"skip_credentials_validation": true, "skip_metadata_api_check": true, "skip_requesting_account_id": true,
+	}
+}
+
+func (b *bucket) state(stack string) harness.State {
+	return harness.ParseState(b.t, b.get(stack+".tfstate"))
+}
+
+func (b *bucket) isLocked(stack string) bool { return b.get(lockKey(stack)) != nil }
+
+func lockKey(stack string) string { return stack + ".tfstate.tflock" }
+
+func (b *bucket) failNext(uploads int) { b.failUploads.Store(int64(uploads)) }
