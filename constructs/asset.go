@@ -67,8 +67,8 @@ func (a *Asset) File() Ref[string] { return newRef[string](expr.Reference{Target
 // Hash returns the hash of the contents, as CDKTF computes it.
 func (a *Asset) Hash() string { return a.hash }
 
-// copyInto has a stack copy the asset, and returns its path there.
-func (a *Asset) copyInto(u *unit) string {
+// copyAsset has the stack copy an asset, and returns its path there.
+func (u *unit) copyAsset(a *Asset) string {
 	target := path.Join("assets", a.logicalID, a.hash, a.fileName)
 	if other, taken := u.files[target]; taken && other != a.file {
 		a.fail("in %s its copy would overwrite that of %s: give one of the assets another id", u.stack, other.source)

@@ -23,7 +23,7 @@ func (u *unit) reference(user *node, reference expr.Reference) expr.Expr {
 		return expr.Invalidf("it refers to %s, which is not in a stack of this app", target)
 	}
 	if a, ok := target.self.(*Asset); ok {
-		return expr.String(a.copyInto(u))
+		return expr.String(u.copyAsset(a))
 	}
 	if target.isRepeated() && strings.HasPrefix(reference.Path, ".") {
 		return expr.Invalidf(`%s has many instances: start the path with one, as in "[0]%[2]s" or '["key"]%[2]s', or with "[*]" for all`,

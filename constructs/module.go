@@ -68,7 +68,7 @@ func (u *unit) completeModule(m *Module, body expr.Block) {
 		body["providers"] = expr.Merge(body["providers"], providers)
 	}
 	if m.localSource != "" {
-		body["source"] = expr.String(u.modules.copyInto(u, m))
+		body["source"] = expr.String(u.copyModules(m))
 	}
 	u.addMoves(&m.element, m.movedFrom)
 }

@@ -1,7 +1,6 @@
 package constructs
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"io/fs"
@@ -73,11 +72,12 @@ func (l *localModules) hash(a *App) string {
 	return hash
 }
 
-// copyInto has a stack copy the modules, and returns the source by which it calls m.
-func (l *localModules) copyInto(u *unit, m *Module) string {
+// copyModules has the stack copy the local modules, and returns the source by which it calls m.
+func (u *unit) copyModules(m *Module) string {
+	l := u.modules
 	target := func(source string) string {
 		below, _ := filepath.Rel(l.root, source)
-		return path.Join(l.folder, filepath.ToSlash(cmp.Or(below, ".")))
+		return path.Join(l.folder, filepath.ToSlash(below))
 	}
 	for _, source := range l.sources {
 		u.files[target(source)] = localFile{source: source}

@@ -15,11 +15,12 @@ import (
 // T is string, bool, a number, a slice for a list or a set, a map, a struct with "tf" tags for an object
 // (see [ArgsOf]), or any. The zero Ref is unset: a typed field leaves it out, and anything else fails Synth.
 type Ref[T any] struct {
-	_ [0]*T // Forbids converting between types of Ref.
+	_ [0][]T // Forbids comparing Refs, and converting between their types.
 	ref
 }
 
-// ref is the part of a Ref that does not depend on T, so that it is compiled once.
+// ref is the part of a Ref that does not depend on T, so that it is compiled once. Each method
+// still costs a wrapper for every T in every package of bindings, so keep them few.
 type ref struct{ e expr.Expr }
 
 // Value is anything that Terraform can refer to: a [Ref], [Resource], [DataSource], [Module] or [RemoteState].
@@ -39,12 +40,12 @@ func (r ref) IsSet() bool { return r.e != nil }
 
 // Literal returns the Go value of a Ref that is a constant, such as one made by [Lit].
 func (r Ref[T]) Literal() (value T, ok bool) {
-	ok = r.decode(&value)
+	ok = decodeConstant(r.e, &value)
 	return value, ok
 }
 
-func (r ref) decode(into any) bool {
-	constant, ok := expr.Constant(r.e)
+func decodeConstant(e expr.Expr, into any) bool {
+	constant, ok := expr.Constant(e)
 	if !ok {
 		return false
 	}

@@ -112,7 +112,7 @@ func (u *unit) addElement(e *element) {
 	}
 	switch self := e.self.(type) {
 	case *Asset:
-		self.copyInto(u)
+		u.copyAsset(self)
 		return
 	case *Provider:
 		u.addProvider(self, body)

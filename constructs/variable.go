@@ -59,16 +59,13 @@ func Variable[T any](scope Scope, id string, props VariableProps[T]) Ref[T] {
 	return value
 }
 
-func (Ref[T]) valueType() reflect.Type { return reflect.TypeFor[T]() }
-
 func typeConstraint(t reflect.Type, depth int) string {
 	zero := reflect.Zero(t)
-	if r, ok := reflect.TypeAssert[interface{ valueType() reflect.Type }](zero); ok && t.Kind() == reflect.Struct {
-		return typeConstraint(r.valueType(), depth)
-	}
 	switch kind := t.Kind(); {
 	case depth > maxDepth/10 || kind == reflect.Interface:
 		return "any"
+	case t.PkgPath() == reflect.TypeFor[ref]().PkgPath() && strings.HasPrefix(t.Name(), "Ref["):
+		return typeConstraint(t.Field(0).Type.Elem().Elem(), depth)
 	case kind == reflect.Pointer:
 		return typeConstraint(t.Elem(), depth+1)
 	case kind == reflect.String || t.Implements(reflect.TypeFor[encoding.TextMarshaler]()):
