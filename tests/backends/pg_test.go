@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/cdktforchestrator/cdktf-orchestrator/tests/internal/daemon"
 	"github.com/cdktforchestrator/cdktf-orchestrator/tests/internal/harness"
 )
 
@@ -16,6 +17,11 @@ func TestPostgres(t *testing.T) {
 	t.Run("many new stacks apply at once", func(t *testing.T) {
 		t.Parallel()
 		harness.EachEngine(t, func(t *testing.T, p *harness.Project) { newTrial(t, p, server.newDatabase(t)).manyNewStacks() })
+	})
+	t.Run("locks of other connections", func(t *testing.T) {
+		t.Parallel()
+		db := server.newDatabase(t)
+		otherConnections(newTrial(t, harness.New(t), db), db)
 	})
 	for name, test := range map[string]func(*trial){
 		"sibling failure":  (*trial).siblingFailure,
@@ -44,4 +50,29 @@ func (p *trial) manyNewStacks() {
 	for _, s := range stacks {
 		p.expectSaved(result, s.Name, "main")
 	}
+}
+
+// hold takes an advisory lock on a connection of its own, until release is called.
+func (db *postgres) hold(key string) (release func()) {
+	session := daemon.Command(db.t, "psql", "-X", db.url())
+	input, err := session.StdinPipe()
+	must(db.t, err)
+	server := daemon.Start(db.t, session)
+	_, err = fmt.Fprintf(input, "select pg_advisory_lock(%s);\n", key)
+	must(db.t, err)
+	server.Await(db.t, func() bool { return db.isLocked("") })
+	return func() { input.Close() }
+}
+
+func otherConnections(p *trial, db *postgres) {
+	const wholeDatabase = "-1"
+	p.Write(stack{Name: "app"})
+	release := db.hold(wholeDatabase)
+	run := p.Start("deploy", "*", "--auto-approve")
+	run.AwaitOutput("locks the whole database")
+	release()
+	p.expectSaved(run.Wait().ExpectExit(0), "app", "main")
+
+	defer db.hold(db.query("select id from app.states"))()
+	p.Destroy().ExpectExit(1).ExpectOutput("another PostgreSQL connection")
 }

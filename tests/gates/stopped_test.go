@@ -3,7 +3,13 @@
 package gates
 
 import (
+	"encoding/pem"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/cdktforchestrator/cdktf-orchestrator/tests/internal/harness"
 )
@@ -85,4 +91,33 @@ func TestAGateOnAnUndeployedOutputProtectsALiveStack(t *testing.T) {
 	p.Deploy().ExpectExit(0)
 	p.Write(stack{Name: "web", Outputs: block{"id": "${terraform_data.main.id}"}, Settings: needsAnOutput(p.Step("stop"))})
 	expectReason(p.Destroy().ExpectExit(1), "web", `no value for the output "id"`, "nothing was deleted")
+}
+
+func TestAServerDrainsThenClosesItsPortThenGetsItsGrace(t *testing.T) {
+	p := newProject(t)
+	var requests atomic.Int32
+	requests.Store(2)
+	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = fmt.Fprintf(w, `{"requests": %d}`, requests.Load())
+	}))
+	defer server.Close()
+	p.WriteFile("ca.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))
+	p.Write(stack{Name: "web", Outputs: block{"address": server.Listener.Addr().String()}, Settings: block{
+		"ready": quick("tcp", block{"address": "${output.address}"}),
+		"stopped": []block{
+			{"http": block{"url": "https://${output.address}", "ca": "ca.pem", "json": block{"requests": 0}}, "interval": "20ms"},
+			{"tcp": block{"address": "${output.address}"}, "interval": "100ms"},
+			{"command": block{"run": []string{"true"}}, "grace": "2s"},
+		},
+	}})
+	p.Deploy().ExpectExit(0)
+	run := p.Start("destroy", "*", "--auto-approve")
+	run.AwaitOutput("requests is 2, not 0")
+	requests.Store(0)
+	run.AwaitOutput("the port accepts connections")
+	closing := time.Now()
+	server.Close()
+	if result := run.Wait().ExpectExit(0); time.Since(closing) < 2*time.Second {
+		result.Fatalf("the grace was cut short")
+	}
 }
