@@ -11,6 +11,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
+
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/ledger"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/state"
 )
@@ -114,7 +116,10 @@ func (s *Store) Delete(ctx context.Context, key string) error {
 }
 
 func (s *Store) read(ctx context.Context) (*document, error) {
-	current, err := s.Backend.Read(ctx)
+	// Jobs that start together may trip over each other while a backend sets itself up, as PostgreSQL's does.
+	const tries = 4
+	current, err := backoff.Retry(ctx, func() (*state.State, error) { return s.Backend.Read(ctx) },
+		backoff.WithMaxTries(tries), backoff.WithMaxElapsedTime(s.Patience))
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the shared ledger: %w", err)
 	}

@@ -112,7 +112,7 @@ func TestLedgerThatCannotBeReadIsNeverEmptyOrOverwritten(t *testing.T) {
 		"damaged":         {raw: withValue(`{"version":1,"entries":null}`)},
 	} {
 		store := checkout(t, backend)
-		store.Patience = 0
+		store.Patience = time.Nanosecond
 		_, err := store.Load(t.Context())
 		expect(t, err, want)
 		expect(t, store.Put(t.Context(), begun("a"), nil), want)
