@@ -19,7 +19,8 @@ var recoverScenarios = []scenario{everythingDies, tornLocalState}
 func TestRecover(t *testing.T) {
 	t.Parallel()
 	play(t, harness.OnPath, recoverScenarios...)
-	play(t, harness.OnPath, deployAfterEverythingDied, recoverIsKilled, unprovenLock, secondRun, backups, journalCannotBeWritten)
+	play(t, harness.OnPath, deployAfterEverythingDied, recoverIsKilled, unprovenLock, secondRun, backups, journalCannotBeWritten,
+		anotherRunFillsTheAddress, severalStacksDie)
 }
 
 func (s *scene) losePower() {
@@ -155,4 +156,23 @@ func journalCannotBeWritten(s *scene) {
 	}
 	s.slow.Release()
 	s.Deploy().ExpectExit(0).ExpectStatuses("a=applied")
+}
+
+func anotherRunFillsTheAddress(s *scene) {
+	s.losePower()
+	s.backend.FreeLock("a")
+	s.slow.Release()
+	s.Checkout().Deploy().ExpectExit(0)
+	s.recover().ExpectExit(0).ExpectOutput("terraform_data.main (created; id=", "terraform_data.slow (was being created")
+}
+
+func severalStacksDie(s *scene) {
+	other := s.Slow("other")
+	s.Write(chain("a", s.slow), chain("b", other))
+	run := s.midApply()
+	run.AwaitStep(other)
+	s.KillAll()
+	run.Wait()
+	s.recover().ExpectExit(0).ExpectOutput("a: applied", "b: applied")
+	s.backend.ExpectUnlocked()
 }

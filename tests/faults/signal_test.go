@@ -15,7 +15,8 @@ var signalScenarios = []scenario{manySignalsAreOneInterrupt, interruptInPlan, in
 func TestSignals(t *testing.T) {
 	t.Parallel()
 	play(t, harness.OnPath, signalScenarios...)
-	play(t, harness.OnPath, sigterm, sighup, interruptInInit, interruptAtThePrompt, killAfter, stackTimeout, closedOutput, stalledOutput)
+	play(t, harness.OnPath, sigterm, sighup, interruptInInit, interruptAtThePrompt, killAfter, stackTimeout, closedOutput, stalledOutput,
+		backendHangsAfterTheApply)
 }
 
 func sigterm(s *scene) { interrupted(s, syscall.SIGTERM, 143) }
@@ -154,4 +155,23 @@ func (s *scene) pipe() (reader, writer *os.File) {
 	}
 	s.t.Cleanup(func() { _, _ = reader.Close(), writer.Close() })
 	return reader, writer
+}
+
+func backendHangsAfterTheApply(s *scene) {
+	run := s.midApply("--save-timeout", "1s")
+	hanging := make(chan struct{}, 1)
+	s.backend.Before(func(r harness.Request) {
+		if r.Method == harness.Read && r.Stack == "a" && s.backend.Locks()["a"].ID == "" {
+			select {
+			case hanging <- struct{}{}:
+			default:
+			}
+			<-s.t.Context().Done()
+		}
+	})
+	s.slow.Release()
+	run.Await("the read after the apply", func() bool { return len(hanging) > 0 })
+	run.Signal(syscall.SIGTERM)
+	run.Wait().ExpectExit(143)
+	s.expectRecorded("a", "main", "slow")
 }

@@ -18,7 +18,8 @@ var uploadScenarios = []scenario{uploadFailsForAWhile, firstUploadInAFullOutage,
 func TestUploads(t *testing.T) {
 	t.Parallel()
 	play(t, harness.OnPath, uploadScenarios...)
-	play(t, harness.OnPath, uploadFailsAfterOurDeath, writeBetweenCheckAndPush, keepRescued, erroredStateOfAnotherTool)
+	play(t, harness.OnPath, uploadFailsAfterOurDeath, writeBetweenCheckAndPush, keepRescued, keepRescuedIsKilled,
+		rescuedFileIsTorn, erroredStateOfAnotherTool, tokenInABackendOption)
 }
 
 func uploadFailsForAWhile(s *scene) {
@@ -191,5 +192,39 @@ func erroredStateOfAnotherTool(s *scene) {
 	s.Deploy().ExpectExit(0)
 	if s.slow.Starts() != 1 {
 		s.t.Fatal("the resources were created again")
+	}
+}
+
+func keepRescuedIsKilled(s *scene) {
+	s.deployMainOnly()
+	s.failUpload(harness.Write)
+	s.writeAsSomebodyElse()
+	arrived, release := s.backend.Hold(harness.Write, "a")
+	run := s.Start("recover", "--auto-approve", "--keep-rescued", "a")
+	run.Await("the push", arrived)
+	s.KillAll()
+	run.Wait()
+	release()
+	s.recover("--keep-rescued", "a").ExpectExit(0).ExpectOutput("terraform_data.theirs (created; id=")
+	s.backend.ExpectUnlocked()
+	s.expectRecorded("a", "main", "slow")
+}
+
+func rescuedFileIsTorn(s *scene) {
+	s.deployMainOnly()
+	rescued := s.failUpload(harness.Write)
+	s.WriteFile(rescued, s.ReadFile(rescued)[:100])
+	s.recover().ExpectExit(0).ExpectOutput("terraform_data.slow (created; id=")
+	s.expectRecorded("a", "main")
+}
+
+func tokenInABackendOption(s *scene) {
+	const canary = "canary-token-4711"
+	s.Env["TF_CLI_ARGS_init"] = "-backend-config=address=" + s.backend.URL + "/a?token=" + canary
+	s.Write(harness.Stack{Name: "a"})
+	s.backend.RejectTimes(harness.Write, "a", http.StatusServiceUnavailable, 1)
+	s.Deploy().ExpectExit(0).ExpectOutput("Failed to upload").ExpectNoOutput(canary)
+	if files := s.FilesHolding(".orchestrator/runs", canary); len(files) > 0 {
+		s.t.Fatalf("the token is in %v", files)
 	}
 }

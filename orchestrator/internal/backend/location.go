@@ -57,6 +57,15 @@ func (r Resolver) Resolve(block stackconfig.Backend, dir, workspace string) Loca
 	return l
 }
 
+// FromEnvironment returns the backend settings with credentials that the environment may give.
+func (r Resolver) FromEnvironment() stackconfig.Backend {
+	settings := map[string]any{"conn_str": r.Getenv("PG_CONN_STR")}
+	for _, name := range []string{"address", "lock_address", "unlock_address", "password"} {
+		settings[name] = r.Getenv("TF_HTTP_" + strings.ToUpper(name))
+	}
+	return stackconfig.Backend{Settings: settings}
+}
+
 // Key is a short form of Where that is safe as a file name.
 func (l Location) Key() string { return digest(l.Where, 10) }
 

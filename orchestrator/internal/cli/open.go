@@ -107,6 +107,7 @@ func (r *run) openKeeper(limit time.Duration) (err error) {
 		Resolver: backend.Resolver{Project: r.config.Dir, Getenv: os.Getenv},
 		Runner:   &terraform.Runner{Environ: r.args.Environ, Scratch: r.home.Scratch(), Kill: r.signals.killed.Done(), KillAfter: r.killAfter},
 	}
+	r.masker.AddBackend(keeper.Resolver.FromEnvironment())
 	if err := keeper.Open(r.ctx, limit); err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -15,6 +16,7 @@ import (
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/deploy"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/event"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/home"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/journal"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/picture"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/project"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/recovery"
@@ -90,6 +92,7 @@ func (r *run) finish(err error) (failed bool) {
 	if r.session != nil {
 		r.result.Orphans = r.session.Orphans()
 	}
+	r.reportUnsettled()
 	r.result.Seconds = time.Since(r.result.Started).Seconds()
 	// The files come first: whatever happens to the terminal, they tell what was done.
 	unwritten := r.writeReports()
@@ -100,6 +103,25 @@ func (r *run) finish(err error) (failed bool) {
 		r.notify(event.Error, r.result.Error)
 	}
 	return r.show(unwritten) != nil || !r.result.Succeeded()
+}
+
+// reportUnsettled makes sure that no lock or unsaved state goes unmentioned, such as that of
+// a stack that planned ahead and then never had its turn.
+func (r *run) reportUnsettled() {
+	if r.keeper == nil || r.quiet {
+		return
+	}
+	for _, call := range r.keeper.Pending() {
+		stack, inRun := r.result.Stacks[call.Stack]
+		if !call.Blocks() || stack.Status == report.Failed {
+			continue
+		}
+		text := r.masker.Mask(strings.Join(recovery.Describe(r.home, []*journal.Call{call}), "\n"))
+		if r.notify(event.Warning, text); inRun {
+			stack.Notes = append(stack.Notes, text)
+			r.result.Stacks[call.Stack] = stack
+		}
+	}
 }
 
 func (r *run) writeReports() (err error) {

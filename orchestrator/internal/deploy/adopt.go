@@ -42,8 +42,8 @@ func (l *life) adopt() error {
 		}
 		object, taken := l.current.Objects()[resource.Address]
 		switch {
-		case resource.ID == "":
-			l.note("%s cannot be imported, since its id is unknown; look for it by hand", resource.Address)
+		case !recovery.Importable(resource):
+			l.note("%s cannot be imported, since its id is unknown or secret; look for it by hand", resource.Address)
 			continue
 		case taken && object.Attribute(resource.IDKey) != resource.ID:
 			l.note("%s has been created again, so the object with %s=%s is a stray; delete it by hand", resource.Address, resource.IDKey, resource.ID)
@@ -95,6 +95,7 @@ func (s *Session) Targets(ctx context.Context) map[string]recovery.Target {
 	targets := map[string]recovery.Target{}
 	for _, st := range s.stacks {
 		if s.Keeper.Unsettled(st.Location) || st.hasErroredState() {
+			st.values, _ = s.variables.For(st.Config.Variables) // A value that cannot be read was not used either.
 			s.maskInputs(st)
 			s.readsSecrets(ctx, st)
 		}

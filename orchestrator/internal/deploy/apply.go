@@ -181,7 +181,8 @@ func (l *life) afterApply(made *plan, before *state.State, backup string, outcom
 		l.result.Notes = append(l.result.Notes, "not in the state (see `orchestrator status`):\n"+recovery.List(outcome.Unrecorded))
 	}
 	// An interrupt must not keep us from looking at what the apply did.
-	ctx := l.Keeper.Abandon
+	ctx, cancel := l.Keeper.Grace(l.ctx)
+	defer cancel()
 	if err := failure(l.Stack, outcome); err != nil {
 		if outcome.Starting.IsZero() || outcome.Left != nil {
 			return err

@@ -104,7 +104,9 @@ func (s *Session) outsideChange(ctx context.Context, st *stack) string {
 
 func (s *Session) outputDigests(ctx context.Context, st *stack, read string) (map[string]string, bool) {
 	digests := map[string]string{}
-	if producer := s.producer(st, read); producer != nil && !producer.Location.Direct() {
+	// Only a shared ledger has heard of every deploy, and can stand in for a state that is costly to read.
+	_, unshared := s.Ledger.(ledger.Folder)
+	if producer := s.producer(st, read); producer != nil && !producer.Location.Direct() && !unshared {
 		if entry, _ := s.entry(producer.key); entry.Inputs != nil {
 			for name, output := range entry.Outputs {
 				digests[name] = output.Digest

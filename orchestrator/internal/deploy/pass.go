@@ -50,11 +50,15 @@ func (p *pass) run(ctx context.Context) (map[string]report.Stack, error) {
 		folders = append(folders, &st.Folder)
 	}
 	p.Log.Emit(event.Event{Kind: event.RunStarted, Text: p.verb, Needs: p.graph.Edges()})
-	p.initializer.Prime(ctx, folders)
+	p.initializer.Prime(ctx, folders, p.withStackTimeout)
 	return schedule.Run(ctx, schedule.Work{
 		Graph: p.graph, Limit: p.Parallelism, FailFast: p.FailFast, Cost: p.cost, Done: p.done,
-		Ahead: func(name string) { p.life(ctx, name).prepare() },
-		Run:   func(name string, slot *schedule.Slot) report.Stack { return p.life(ctx, name).live(slot) },
+		Ahead: func(name string) {
+			l := p.life(ctx, name)
+			defer l.limitTime()()
+			l.prepare()
+		},
+		Run: func(name string, slot *schedule.Slot) report.Stack { return p.life(ctx, name).live(slot) },
 	}), nil
 }
 
@@ -123,11 +127,7 @@ func (p *pass) upstreamTouched(name string) bool {
 func (l *life) live(slot *schedule.Slot) report.Stack {
 	run := l.ctx
 	l.slot, l.result.Started = slot, time.Now()
-	if l.StackTimeout > 0 {
-		var cancel context.CancelFunc
-		l.ctx, cancel = context.WithTimeoutCause(run, l.StackTimeout, errTimeout)
-		defer cancel()
-	}
+	defer l.limitTime()()
 	defer l.removeFiles()
 	if err := l.work(l); err != nil {
 		l.result.Status, l.result.Reason = report.Failed, err.Error()
@@ -145,6 +145,24 @@ func (l *life) live(slot *schedule.Slot) report.Stack {
 		l.result.Log = l.Keeper.Home.Short(l.Log.File(l.Stack))
 	}
 	return l.Log.Mask(l.result)
+}
+
+// limitTime starts the clock of --stack-timeout, until lift is called.
+func (l *life) limitTime() (lift func()) {
+	run := l.ctx
+	ctx, cancel := l.withStackTimeout(run)
+	l.ctx = ctx
+	return func() {
+		cancel()
+		l.ctx = run
+	}
+}
+
+func (s *Session) withStackTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
+	if s.StackTimeout <= 0 {
+		return ctx, func() {}
+	}
+	return context.WithTimeoutCause(ctx, s.StackTimeout, errTimeout)
 }
 
 // interruption leads with why the stack was stopped, since Terraform's own error only follows from that.

@@ -78,6 +78,9 @@ func (s *Session) loadStack(name, dir string) (*stack, error) {
 	if err != nil {
 		return nil, fmt.Errorf("stack %s: %w", name, err)
 	}
+	if len(s.Args.BackendConfig) > 0 {
+		s.Keeper.Masker.AddBackend(block)
+	}
 	st := &stack{sources: map[string]backend.Location{}}
 	st.Stack, st.Config, st.DataDir = name, config, filepath.Join(dir, ".terraform")
 	var environ []string

@@ -58,8 +58,8 @@ type Initializer struct {
 
 // Prime fills the plugin cache, and must end before any provider runs. An init that lacks a lock
 // file installs over the cache's copy of a provider, even while another stack runs it. So one folder
-// for each set of requirements goes first, alone, and the others get its lock file.
-func (i *Initializer) Prime(ctx context.Context, folders []*Folder) {
+// for each set of requirements goes first, alone, and the others get its lock file. limit bounds each init.
+func (i *Initializer) Prime(ctx context.Context, folders []*Folder, limit func(context.Context) (context.Context, context.CancelFunc)) {
 	type start struct{ requirements, locks string }
 	primed := map[start][]byte{}
 	for _, folder := range folders {
@@ -72,7 +72,9 @@ func (i *Initializer) Prime(ctx context.Context, folders []*Folder) {
 			folder.cached = string(resolved) == key.locks || os.WriteFile(folder.lockFile(), resolved, 0o644) == nil //nolint:gosec // As Terraform writes it.
 			continue
 		}
-		if folder.failure = i.writingCache(ctx, func() error { return i.run(ctx, folder, nil) }); folder.failure == nil {
+		limited, cancel := limit(ctx)
+		folder.failure = i.writingCache(limited, func() error { return i.run(limited, folder, nil) })
+		if cancel(); folder.failure == nil {
 			primed[key], _ = os.ReadFile(folder.lockFile()) // Modules alone make none.
 		}
 	}

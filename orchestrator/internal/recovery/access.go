@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/backend"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/journal"
@@ -74,6 +75,16 @@ func (k *Keeper) replace(ctx context.Context, target Target, current, next *stat
 		}
 	}
 	return k.Run(request).Explain(target.Stack)
+}
+
+// Grace returns a context for what must be seen to even after an interrupt. It outlasts ctx by the keeper's patience.
+func (k *Keeper) Grace(ctx context.Context) (context.Context, context.CancelFunc) {
+	graced, cancel := context.WithCancel(k.Abandon)
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(max(k.Patience, time.Second), cancel) })
+	return graced, func() {
+		stop()
+		cancel()
+	}
 }
 
 // Backup keeps a state in the backups folder, and returns the file, or "" if there is no state.

@@ -30,9 +30,10 @@ func (k *Keeper) traceEnviron(call *journal.Call) []string {
 	return []string{"TF_LOG_CORE=" + level, "TF_LOG_PATH=" + call.Folder.Trace()}
 }
 
-// claim returns the evidence on a failed call's lock, or nil if it cannot have left one.
+// claim returns the evidence on a call's lock, or nil if it cannot have left one.
 func (k *Keeper) claim(call *journal.Call, result terraform.Result) *journal.Claim {
-	if call.Location.LockDiesWithProcess() || result.Starting.IsZero() {
+	unlockFailed := result.Mentions(terraform.UnlockFailed)
+	if call.Location.LockDiesWithProcess() || result.Starting.IsZero() || (result.Succeeded() && !unlockFailed) {
 		return nil
 	}
 	trace := k.readTrace(call)
@@ -40,21 +41,41 @@ func (k *Keeper) claim(call *journal.Call, result terraform.Result) *journal.Cla
 	// A request that was sent twice may have been refused because its first copy got the lock.
 	refused := result.Has(terraform.LockRefused) && (!othersLock || trace.retried)
 	keptOnPurpose := call.Location.Hosted() && (result.Has(terraform.UploadFailed) || call.Kind == journal.Push)
-	if result.Exit != nil && !result.Died() && !refused && !keptOnPurpose && !result.Has(terraform.UnlockFailed) {
+	if !result.Died() && !result.Unexplained() && !refused && !keptOnPurpose && !unlockFailed {
 		return nil
 	}
 	if result.Has(terraform.LockRefused) && call.Location.Type != "http" && trace.id == "" {
 		return nil // Terraform said that it never had the lock, and nothing could prove otherwise.
 	}
 	claim := &journal.Claim{ID: trace.id, From: latest(call.Time, result.Starting, trace.before), Until: result.Ended}
-	proofs := []time.Time{trace.asked, result.FirstEvent}
-	if len(call.Events) > 0 {
-		proofs = append(proofs, call.Events[0].Time)
+	if !trace.asked.IsZero() {
+		claim.Until, claim.Proven = trace.asked, true
+		return claim
 	}
-	if proofs = slices.DeleteFunc(proofs, time.Time.IsZero); len(proofs) > 0 {
-		claim.Until, claim.Proven = slices.MinFunc(proofs, time.Time.Compare), true
+	held := result.FirstEvent
+	if held.IsZero() && len(call.Events) > 0 {
+		held = call.Events[0].Time
+	}
+	if !held.IsZero() {
+		// This window is wide enough to hold the record of a job that queued behind us, and took the
+		// lock once we had freed it. So it proves something only if we cannot have come to that.
+		claim.Until, claim.Proven = held, midway(call, result)
 	}
 	return claim
+}
+
+// midway reports whether the call died before it could have begun to unlock.
+func midway(call *journal.Call, result terraform.Result) bool {
+	if call.Kind == journal.Plan {
+		return result.Died() && !result.Planned && len(result.Errors) == 0
+	}
+	working := map[string]bool{}
+	for _, event := range call.Events {
+		if working[event.Address] = true; event.Type != terraform.ApplyStart {
+			delete(working, event.Address)
+		}
+	}
+	return result.Died() && len(working) > 0
 }
 
 func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }
@@ -86,7 +107,7 @@ func (k *Keeper) readTrace(call *journal.Call) lockTrace {
 		switch {
 		case !trace.asked.IsZero():
 			trace.retried = trace.retried || (strings.HasPrefix(text, request) && strings.Contains(text, "retrying"))
-		case strings.HasPrefix(text, request), strings.HasSuffix(text, " calling Plan"), strings.HasSuffix(text, " calling Apply"):
+		case strings.HasPrefix(text, request):
 			trace.asked = at.Add(time.Millisecond) // The log's clock is cut to milliseconds.
 		case strings.HasPrefix(text, "[DEBUG] GET http"), strings.Contains(text, "backend/local: starting "):
 			trace.before = at

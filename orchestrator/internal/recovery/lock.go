@@ -58,7 +58,12 @@ func (k *Keeper) identify(call *journal.Call, holder backend.Lock) *backend.Lock
 	}
 	ctx, cancel := context.WithTimeout(k.Abandon, 10*time.Second)
 	defer cancel()
-	if found, err := k.holder(ctx, targetOf(call)); err == nil && found != nil && found.ID != "" {
+	found, err := k.holder(ctx, targetOf(call))
+	if err != nil && call.End != nil && call.End.Claim == nil {
+		// The probe itself may have got the lock, and failed to free it.
+		k.warnOf(call.Stack, call.Finish(journal.End{Outcome: call.End.Outcome, Claim: &journal.Claim{ID: k.probe(call.Location).ID}}))
+	}
+	if found != nil && found.ID != "" {
 		return found
 	}
 	return &holder
@@ -93,8 +98,7 @@ func (k *Keeper) freeLock(call *journal.Call, allowed repairs) error {
 	if !call.MayHoldLock() {
 		return nil
 	}
-	// A probe that fails must not be followed by probes without end.
-	if allowed.justEnded && call.Kind == journal.Probe {
+	if allowed.noProbe {
 		return errors.New("the check of the lock may have left a lock of its own")
 	}
 	err := k.retry(call, allowed, "unlock", func(ctx context.Context) error {

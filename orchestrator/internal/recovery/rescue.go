@@ -13,6 +13,7 @@ import (
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/event"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/journal"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/state"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/terraform"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/tfargs"
 )
 
@@ -27,6 +28,11 @@ const (
 
 func (k *Keeper) pushRescued(call *journal.Call, allowed repairs, lockHeld bool) error {
 	rescued, err := readRescued(call)
+	// A torn file holds nothing to push. The journal knows what is missing, unless another tool ran.
+	if errors.Is(err, state.ErrTorn) && allowed.push && call.Kind != journal.Found {
+		k.notify(call.Stack, event.Warning, "the state that could not be uploaded was not written whole either")
+		return k.retire(call, rescued)
+	}
 	if err != nil {
 		return k.stillRescued(call, err.Error())
 	}
@@ -104,7 +110,7 @@ func supersedes(rescued, before, current *state.State) error {
 func (k *Keeper) Choose(ctx context.Context, target Target, side Side) error {
 	calls := slices.DeleteFunc(k.pendingAt(target.Location), func(call *journal.Call) bool { return !call.HasRescued() })
 	if len(calls) == 0 {
-		return fmt.Errorf("%s has no rescued state; see `orchestrator status`", target.Stack)
+		k.notify(target.Stack, event.Info, "there is no rescued state, so there is nothing to choose")
 	}
 	for _, call := range calls {
 		if call.End == nil {
@@ -119,28 +125,40 @@ func (k *Keeper) Choose(ctx context.Context, target Target, side Side) error {
 }
 
 func (k *Keeper) choose(ctx context.Context, call *journal.Call, side Side) error {
+	rescued, err := readRescued(call)
+	if err != nil && side == Backend && rescued.Raw != nil {
+		return k.retire(call, rescued) // The next repair names what is missing, from the journal.
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", k.Home.Short(call.Folder.Rescued()), err)
+	}
 	current, err := k.Read(ctx, call.Location, nil)
 	if err != nil {
 		return err
 	}
-	rescued, err := readRescued(call)
-	if err != nil && side == Rescued {
-		return err
-	}
-	kept, dropped := current, rescued
+	lost := onlyIn(rescued, current)
 	if side == Rescued {
-		kept, dropped = rescued, current
-		if _, err := k.Backup(targetOf(call), "replaced", current); err != nil {
-			return err
-		}
-		if err := k.Replace(ctx, targetOf(call), current, rescued); err != nil {
-			return err
+		lost = slices.DeleteFunc(onlyIn(current, rescued), func(resource journal.Unrecorded) bool { return destroyed(call, resource) })
+	}
+	// The names are written first: after the push, nothing could tell them any more.
+	if err = k.name(call, lost); err == nil && side == Rescued {
+		if _, err = k.Backup(targetOf(call), "replaced", current); err == nil {
+			err = k.Replace(ctx, targetOf(call), current, rescued)
 		}
 	}
-	if err := k.name(call, onlyIn(dropped, kept)); err != nil {
+	if err != nil {
 		return err
 	}
 	return k.retire(call, rescued)
+}
+
+// destroyed reports whether the call itself deleted that very object.
+func destroyed(call *journal.Call, resource journal.Unrecorded) bool {
+	before, err := call.Before()
+	return err == nil && before.Objects()[resource.Address].Attribute("id") == resource.ID &&
+		slices.ContainsFunc(call.Events, func(e journal.ResourceEvent) bool {
+			return e.Type == terraform.ApplyComplete && e.Action == "delete" && e.Address == resource.Address
+		})
 }
 
 // retire moves the rescued file to the backups, after which it no longer blocks the stack.
@@ -161,7 +179,7 @@ func readRescued(call *journal.Call) (*state.State, error) {
 	}
 	rescued, err := state.Parse(raw)
 	if err == nil && len(rescued.Raw) == 0 {
-		err = errors.New("the file is empty")
+		err = state.ErrTorn
 	}
 	if err != nil {
 		return &state.State{Raw: raw}, fmt.Errorf("it cannot be read here (%w)", err)

@@ -53,7 +53,12 @@ func (k *Keeper) Run(request Request) Outcome {
 	if holder, held := call.Location.HolderIn(result.ErrorText()); held && result.Has(terraform.LockRefused) {
 		outcome.Holder = k.identify(call, holder)
 	}
-	outcome.Left = k.settle(call, repairs{push: true, justEnded: true, hasty: result.Has(terraform.LockRefused)})
+	outcome.Left = k.settle(call, repairs{
+		push: true, fresh: true, hasty: result.Has(terraform.LockRefused),
+		keptLock: call.Location.Hosted() && result.Has(terraform.UploadFailed) && !result.Died() && !result.Has(terraform.LockLost),
+		// A probe that fails must not be followed by probes without end.
+		noProbe: call.Kind == journal.Probe && !result.Mentions(terraform.UnlockFailed),
+	})
 	outcome.Unrecorded = call.Unrecorded
 	return outcome
 }
@@ -89,10 +94,11 @@ func (k *Keeper) conclude(call *journal.Call, result terraform.Result) {
 		k.warnOf(call.Stack, fmt.Errorf("cannot move the unsaved state to %s: %w", k.Home.Short(call.Folder.Rescued()), err))
 		return
 	}
-	end := journal.End{Outcome: "succeeded"}
+	end := journal.End{Outcome: "succeeded", Claim: k.claim(call, result)}
 	if !result.Succeeded() {
-		end = journal.End{Outcome: "failed", Claim: k.claim(call, result), FailuresCount: abrupt || result.Has(terraform.ProviderDied)}
-		end.Unsure = call.Kind.Writes() && (end.FailuresCount || result.Has(terraform.UploadFailed) || anyInFlight(call.Events))
+		end.Outcome, end.FailuresCount = "failed", abrupt || result.Has(terraform.ProviderDied)
+		end.Unsure = call.Kind.Writes() &&
+			(end.FailuresCount || result.Has(terraform.UploadFailed) || result.Unexplained() || call.HasRescued() || anyInFlight(call.Events))
 	}
 	k.warnOf(call.Stack, call.Finish(end))
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/event"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/guard"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/journal"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/stackconfig"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/terraform"
 )
 
@@ -32,8 +33,11 @@ const (
 
 type repairs struct {
 	push, pushFound bool
-	// justEnded means that we watched the call end a moment ago.
-	justEnded bool
+	// fresh means that no later run can have written the state: the call has just ended, or its state was just pushed.
+	fresh bool
+	// keptLock means that we saw the call keep its lock on purpose.
+	keptLock bool
+	noProbe  bool
 	// hasty makes one attempt only.
 	hasty bool
 }
@@ -45,9 +49,9 @@ func (k *Keeper) Repair(target Target, scope Scope) error {
 	slices.Reverse(calls)
 	var left error
 	for _, call := range calls {
-		if target.Location.Settings != nil {
-			call.Location = target.Location // Today's credentials, and this checkout's paths.
-		}
+		k.Masker.AddBackend(stackconfig.Backend{Type: call.Location.Type, Settings: call.Location.Settings})
+		// Today's credentials, and this checkout's paths. Where is the same, and other goroutines read it.
+		call.Location.Type, call.Location.Settings = target.Location.Type, target.Location.Settings
 		if call.End == nil {
 			k.replay(call)
 		}
@@ -72,6 +76,7 @@ func (k *Keeper) replay(call *journal.Call) {
 	if result.Starting.IsZero() && call.Kind != journal.Found {
 		result.Starting = call.Time
 	}
+	result.OfPlan = call.Kind == journal.Plan
 	k.conclude(call, result)
 }
 
@@ -106,7 +111,7 @@ func (k *Keeper) settle(call *journal.Call, allowed repairs) error {
 	if !allowed.hasty {
 		k.Emit(event.Event{Kind: event.PhaseChanged, Stack: call.Stack, Phase: event.Saving})
 	}
-	if allowed.justEnded && call.Location.Hosted() && call.HasRescued() {
+	if allowed.keptLock && call.HasRescued() {
 		return k.settleUnderKeptLock(call, allowed)
 	}
 	locked := k.freeLock(call, allowed)
@@ -117,6 +122,7 @@ func (k *Keeper) settle(call *journal.Call, allowed repairs) error {
 		if err := k.pushRescued(call, allowed, false); err != nil {
 			return err
 		}
+		allowed.fresh = true
 	}
 	return errors.Join(locked, k.nameUnrecorded(call, allowed))
 }
@@ -138,7 +144,7 @@ func (k *Keeper) settleUnderKeptLock(call *journal.Call, allowed repairs) error 
 
 // retry repeats a step with backoff for as long as the keeper's patience lasts.
 func (k *Keeper) retry(call *journal.Call, allowed repairs, step string, attempt func(context.Context) error) error {
-	const attemptLimit = 5 * time.Minute
+	attemptLimit := max(2*k.Patience, time.Minute)
 	pace := backoff.NewExponentialBackOff()
 	pace.InitialInterval, pace.MaxInterval = 250*time.Millisecond, 2*time.Second
 	var shown string

@@ -11,6 +11,7 @@ import (
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/atomicfile"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/event"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/journal"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/secret"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/state"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/terraform"
 )
@@ -35,7 +36,10 @@ func (k *Keeper) nameUnrecorded(call *journal.Call, allowed repairs) error {
 	}
 	var current *state.State
 	err = k.retry(call, allowed, "read of the state", func(ctx context.Context) (err error) {
-		current, err = k.Read(ctx, call.Location, nil)
+		// Only the stack's own configuration has the key. Naming too much is the safe side.
+		if current, err = k.Read(ctx, call.Location, nil); err != nil && strings.Contains(err.Error(), "encrypt") {
+			current, err = &state.State{}, nil
+		}
 		return err
 	})
 	if err != nil {
@@ -45,12 +49,11 @@ func (k *Keeper) nameUnrecorded(call *journal.Call, allowed repairs) error {
 	earlier, stored := before.Objects(), current.Objects()
 	return k.name(call, slices.DeleteFunc(made, func(resource journal.Unrecorded) bool {
 		object, found := stored[resource.Address]
-		if found && resource.ID != "" && object.Attribute(resource.IDKey) == resource.ID {
-			return true
+		if resource.ID != "" {
+			return found && k.Masker.Mask(object.Attribute(resource.IDKey)) == resource.ID
 		}
-		// The address alone is not enough: it may still hold the object that was being replaced.
-		return found && state.Digest(object.Attributes) != state.Digest(earlier[resource.Address].Attributes) &&
-			(resource.ID == "" || k.Masker.Mask(object.Attribute(resource.IDKey)) == resource.ID)
+		// The address may still hold the object that was being replaced, or by now that of a later run.
+		return found && state.Digest(object.Attributes) != state.Digest(earlier[resource.Address].Attributes) && allowed.fresh
 	}))
 }
 
@@ -91,11 +94,16 @@ func List(resources []journal.Unrecorded) string {
 	return strings.Join(lines, "\n")
 }
 
+// Importable reports whether the journal has the resource's whole address and id. It masks secrets in both.
+func Importable(resource journal.Unrecorded) bool {
+	return resource.ID != "" && !strings.Contains(resource.Address+resource.ID, secret.Placeholder)
+}
+
 func importBlocks(resources []journal.Unrecorded) []byte {
 	text := []byte("# Check each id: some providers import by another value than the one that they report.\n")
 	for _, resource := range resources {
 		block := fmt.Sprintf("import {\n  to = %s\n  id = %s\n}", resource.Address, state.Quote(cmp.Or(resource.ID, "FIND THE ID")))
-		if resource.ID == "" {
+		if !Importable(resource) {
 			block = "# " + strings.ReplaceAll(block, "\n", "\n# ")
 		}
 		text = fmt.Appendf(text, "\n%s\n", block)

@@ -14,6 +14,9 @@ const formatVersion = 4
 // ErrEncrypted marks a state that only OpenTofu, with its key, can read.
 var ErrEncrypted = errors.New("the state is encrypted")
 
+// ErrTorn marks a file that was not written to its end, or is no state at all.
+var ErrTorn = errors.New("not a whole state file")
+
 // State is a parsed state file. The zero value is a backend that holds nothing yet.
 type State struct {
 	// Raw is the file exactly as it was read.
@@ -62,7 +65,7 @@ func Parse(raw []byte) (*State, error) {
 		Encryption string `json:"encryption_version"`
 	}
 	if err := json.Unmarshal(raw, &file); err != nil {
-		return nil, fmt.Errorf("not a whole state file: %w", err)
+		return nil, fmt.Errorf("%w: %w", ErrTorn, err)
 	}
 	if file.Encryption != "" {
 		return nil, ErrEncrypted

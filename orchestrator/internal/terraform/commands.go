@@ -64,10 +64,12 @@ func (w *Workdir) Plan(ctx context.Context, call Call, planFile string, o Option
 	for _, option := range o.planning() {
 		options = append(options, option)
 	}
-	return w.stream(ctx, call.with("TF_CLI_ARGS_plan", o.PlanArgs), func(ctx context.Context, tf *tfexec.Terraform) error {
+	result := w.stream(ctx, call.with("TF_CLI_ARGS_plan", o.PlanArgs), func(ctx context.Context, tf *tfexec.Terraform) error {
 		_, err := tf.PlanJSON(ctx, io.Discard, options...)
 		return err
 	})
+	result.OfPlan = true
+	return result
 }
 
 // Apply applies exactly planFile. Without one, it plans and applies in one step.

@@ -29,6 +29,7 @@ var (
 	UpstreamGone      = Problem{"Unable to find remote state", "Unsupported attribute"}
 	NoSavedPlans      = Problem{"Saving a generated plan is currently not supported", "Saved plans not allowed", "Run variables are currently not supported"}
 	WorkspaceCreation = Problem{"already locked for workspace creation"}
+	LockLost          = Problem{"conflict", "Conflict", "must be locked", "not locked", "locked by"}
 	CreationRace      = Problem{`violates unique constraint "pg_`, `"global_states_id_seq" already exists`}
 	InitNeeded        = Problem{
 		"Inconsistent dependency lock file", "Module not installed", "Module source has changed",
@@ -47,6 +48,8 @@ func (p Problem) In(text string) bool {
 type Result struct {
 	guard.Status
 	Transcript
+	// OfPlan says that the call was a plan, whose exit status 2 is no failure.
+	OfPlan bool
 	// problem is why the guard did not get as far as Terraform.
 	problem error
 }
@@ -60,7 +63,7 @@ func (r Result) Succeeded() bool { return r.Exit != nil && (r.Exit.Code == 0 || 
 // HasChanges is a plan's verdict. The counts do not tell: moves and outputs are not in them.
 func (r Result) HasChanges() bool {
 	crashed := slices.ContainsFunc(r.Plain, func(line string) bool { return strings.HasPrefix(line, "goroutine ") })
-	return r.Exit != nil && r.Exit.Code == 2 && !crashed
+	return r.OfPlan && r.Exit != nil && r.Exit.Code == 2 && !crashed
 }
 
 // Died reports whether Terraform started and was not seen to end in an orderly way.
@@ -74,8 +77,16 @@ func (r Result) FinishedUnobserved() bool {
 }
 
 // Has reports whether the call failed with that problem, among others or alone.
-func (r Result) Has(problem Problem) bool {
-	return !r.Succeeded() && (slices.ContainsFunc(r.Errors, problem.describes) || problem.In(r.plainError()))
+func (r Result) Has(problem Problem) bool { return !r.Succeeded() && r.Mentions(problem) }
+
+// Mentions is Has whatever the exit status: `state push` and `import` exit with 0 after a failed unlock.
+func (r Result) Mentions(problem Problem) bool {
+	return slices.ContainsFunc(r.Errors, problem.describes) || problem.In(r.plainError())
+}
+
+// Unexplained reports whether the call failed without a word, as when its output could not be written.
+func (r Result) Unexplained() bool {
+	return !r.Starting.IsZero() && !r.Succeeded() && r.ErrorText() == ""
 }
 
 // HasOnly reports whether the call printed errors, and each is one of these problems.

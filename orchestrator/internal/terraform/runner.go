@@ -98,6 +98,13 @@ func (w *Workdir) call(ctx context.Context, call Call, spooled bool, run command
 		return NotStarted(err)
 	}
 	defer func() { _ = file.Close() }()
+	killAfter := w.runner.KillAfter
+	if !spooled {
+		killAfter = time.Second // A query ignores interrupts, and has nothing to save.
+	}
+	over := make(chan struct{})
+	defer close(over)
+	go w.runner.relay(ctx, call.Folder, killAfter, over)
 	return w.follow(ctx, call.Folder, newSpool(file, call.On), run)
 }
 
@@ -137,7 +144,6 @@ func (w *Workdir) follow(ctx context.Context, folder guard.Folder, output *spool
 		result.problem = run(context.WithoutCancel(ctx), w.exec)
 		result.Status = folder.Await()
 	}()
-	go w.runner.relay(ctx, folder, over)
 	ticker := time.NewTicker(guard.PollInterval)
 	defer ticker.Stop()
 	for running := true; running; output.drain() {
@@ -156,7 +162,7 @@ func (w *Workdir) follow(ctx context.Context, folder guard.Folder, output *spool
 }
 
 // relay has its own goroutine, so that a flood of output cannot delay an interrupt.
-func (r *Runner) relay(ctx context.Context, folder guard.Folder, over <-chan struct{}) {
+func (r *Runner) relay(ctx context.Context, folder guard.Folder, killAfter time.Duration, over <-chan struct{}) {
 	interrupt := ctx.Done()
 	var overdue <-chan time.Time
 	for {
@@ -165,8 +171,8 @@ func (r *Runner) relay(ctx context.Context, folder guard.Folder, over <-chan str
 			return
 		case <-interrupt:
 			folder.Ask(guard.Interrupt)
-			if interrupt = nil; r.KillAfter > 0 {
-				overdue = time.After(r.KillAfter)
+			if interrupt = nil; killAfter > 0 {
+				overdue = time.After(killAfter)
 			}
 			continue
 		case <-overdue:

@@ -47,7 +47,7 @@ func TestTranscript(t *testing.T) {
 func TestACrashIsNoPlanWithChanges(t *testing.T) {
 	t.Parallel()
 	transcript, _ := transcribe([]byte("fatal error: out of memory\n\ngoroutine 1 [running]:\n"))
-	if result := (Result{Status: guard.Status{Exit: &guard.Exit{Code: 2}}, Transcript: transcript}); result.Succeeded() {
+	if result := (Result{Status: guard.Status{Exit: &guard.Exit{Code: 2}}, Transcript: transcript, OfPlan: true}); result.Succeeded() {
 		t.Error("exit status 2 after a crash counts as success")
 	}
 }
