@@ -71,6 +71,9 @@ func TestDroppingReferencesHidesOnlyTheSecretOnes(t *testing.T) {
 		"host": harness.Ref("a", mainOutput), "password": "${strrev(" + harness.Expr("a", "var.password") + ")}",
 	}}})
 	p.Deploy().ExpectExit(0)
-	p.Write(a, stack{Name: "b", Main: block{"input": block{"host": "localhost", "password": "none"}}})
+	edited := block{"input": block{"host": "localhost", "password": "none"}, "depends_on": []string{"terraform_data.bad"}}
+	p.Write(a, stack{Name: "b", Main: edited, Resources: map[string]block{"bad": harness.Bad()}})
 	expectDiff(p.Run("plan").ExpectExit(0).ExpectNoOutput("canary", "yranac"), "b", `"db.internal" -> "localhost"`)
+	p.Deploy().ExpectExit(1)
+	p.Run("plan").ExpectExit(0).ExpectNoOutput("canary", "yranac")
 }

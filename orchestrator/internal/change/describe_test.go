@@ -5,20 +5,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/change"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/plantest"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/report"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/secret"
 )
-
-func expect[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("%s (-want +got):\n%s", what, diff)
-	}
-}
 
 func TestDescribe(t *testing.T) {
 	plantest.EachEngine(t, func(t *testing.T, stack func(string) *plantest.Stack) {
@@ -42,7 +33,7 @@ output "version" { value = 12345678901234567890 }`)
 		for _, object := range s.State().Objects() {
 			got.Diff = strings.ReplaceAll(got.Diff, object.Attribute("id"), "ID")
 		}
-		expect(t, "the description", got, change.Description{
+		plantest.Expect(t, "the description", got, change.Description{
 			Counts: report.Counts{Add: 2, Destroy: 2, Replace: 1},
 			Resources: []report.Resource{
 				{Address: "terraform_data.created[0]", Action: "create"}, {Address: "terraform_data.deleted", Action: "delete"},
@@ -151,7 +142,7 @@ func TestSecretsAndWhatIsMadeFromThemStayHidden(t *testing.T) {
 	plantest.EachEngine(t, func(t *testing.T, stack func(string) *plantest.Stack) {
 		a := stack("a").Write("main.tf", producer).Apply("-var=password=old-canary", "-var=pin=70")
 		exports := new(secret.Masker).AddState(a.Config(), a.State(), secret.Knowledge{}).Exports()
-		expect(t, "secret exports", exports, map[string]bool{"cross-stack-output-password": true, "cross-stack-output-pin": true, "cross-stack-output-host": false})
+		plantest.Expect(t, "secret exports", exports, map[string]bool{"cross-stack-output-password": true, "cross-stack-output-pin": true, "cross-stack-output-host": false})
 		known := secret.Knowledge{Read: func(_, output string) (bool, bool) { return exports[output], true }}
 
 		// Each description starts from an empty masker, so nothing depends on what was seen before.
@@ -176,11 +167,11 @@ output "out" { value = var.in.hidden }`)
 		b.Run("init")
 		check(b, []string{`"db.internal"`, `"in the open"`, `"DB.INTERNAL"`, `"module db.internal"`})
 		b.Apply()
-		expect(t, "chained exports", new(secret.Masker).AddState(b.Config(), b.State(), known).Exports(), map[string]bool{"derived": true, "cross-stack-output-chained": true})
+		plantest.Expect(t, "chained exports", new(secret.Masker).AddState(b.Config(), b.State(), known).Exports(), map[string]bool{"derived": true, "cross-stack-output-chained": true})
 
 		changed := []string{"-var=password=new-canary", "-var=pin=80"}
 		check(a, []string{`"db.internal"`, secret.Placeholder}, changed...)
-		expect(t, "planned exports", new(secret.Masker).AddPlan(a.Config(), a.Plan(changed...), secret.Knowledge{}).Exports(), exports)
+		plantest.Expect(t, "planned exports", new(secret.Masker).AddPlan(a.Config(), a.Plan(changed...), secret.Knowledge{}).Exports(), exports)
 		a.Apply(changed...)
 		check(b, []string{"will be updated"})
 		check(b, []string{"will be destroyed", `"db.internal"`}, "-destroy")

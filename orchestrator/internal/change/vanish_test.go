@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/change"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/plantest"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/state"
 )
 
@@ -42,6 +43,6 @@ func TestVanished(t *testing.T) {
 		"moves":              {before: "aws:a aws:b", prior: "aws:c aws:d", moved: map[string]bool{"t.a": true, "t.b": true}},
 		"unreported moves":   {before: "aws:a=1 aws:b=2", prior: "aws:c=1 aws:d=2"},
 	} {
-		expect(t, name, change.Vanished(stateOf(test.before), stateOf(test.prior), test.moved), test.want)
+		plantest.Expect(t, name, change.Vanished(stateOf(test.before), stateOf(test.prior), test.moved), test.want)
 	}
 }

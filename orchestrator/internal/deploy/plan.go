@@ -119,7 +119,9 @@ func (l *life) makePlan(how planning) (*plan, error) {
 	// The plan may print an old value of a secret, which we only know once we have its state.
 	hold := how.quiet
 	if !hold {
+		entry, _ := l.entry(l.key)
 		hold, _ = l.readsSecrets(l.ctx, l.stack)
+		hold = hold || entry.Secrets != nil && len(entry.Secrets.Reads) > 0
 	}
 	l.phase(event.Planning, "")
 	outcome := l.call(journal.Plan, "", func(message terraform.Message) {

@@ -38,8 +38,7 @@ func (l *life) recordIntent() error {
 		entry.Needs = slices.Compact(slices.Sorted(slices.Values(slices.Concat(entry.Needs, old.Needs))))
 		entry.Owed = !l.destroy
 	}
-	// If the apply fails, the state is a mix of two configurations, which no record describes.
-	entry.Inputs, entry.Secrets = nil, nil
+	entry.Inputs, entry.Secrets = nil, old.Secrets.Outdated()
 	return l.put(entry, old)
 }
 

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	tfjson "github.com/hashicorp/terraform-json"
 
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/change"
@@ -47,13 +46,6 @@ func changed(plan *tfjson.Plan) (addresses []string) {
 	return addresses
 }
 
-func expect[T any](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("%s (-want +got):\n%s", what, diff)
-	}
-}
-
 // terraform_data plans an update when as little as the type of its input changes.
 func TestKnownValuesArriveExactly(t *testing.T) {
 	plantest.EachEngine(t, func(t *testing.T, stack func(string) *plantest.Stack) {
@@ -89,12 +81,12 @@ resource "terraform_data" "id" { input = "id ${data.terraform_remote_state.a.out
 		a.Env = []string{"TF_VAR_release=2"}
 		planned := previewOf(t, b, a)
 		want := []string{"terraform_data.counted[1]", "terraform_data.id"}
-		expect(t, "the preview's changes", changed(planned), want)
+		plantest.Expect(t, "the preview's changes", changed(planned), want)
 
 		a.Apply()
 		actual := b.Plan()
-		expect(t, "the real changes", changed(actual), want)
-		expect(t, "beyond the preview", change.Approve(planned).Exceeded(actual), nil)
+		plantest.Expect(t, "the real changes", changed(actual), want)
+		plantest.Expect(t, "beyond the preview", change.Approve(planned).Exceeded(actual), nil)
 	})
 }
 
@@ -113,10 +105,10 @@ output "cross-stack-output-server" { value = terraform_data.server }`)
     "text": "data.terraform_remote_state.a $${data.terraform_remote_state.a} \\",
     "other": "${data.terraform_remote_state.a-2.outputs.x}"}}}}}`)
 		planned := previewOf(t, b, a).ResourceChanges[0].Change
-		expect(t, "known", planned.After.(map[string]any)["input"], any(map[string]any{
+		plantest.Expect(t, "known", planned.After.(map[string]any)["input"], any(map[string]any{
 			"text": `data.terraform_remote_state.a ${data.terraform_remote_state.a} \`, "other": "as deployed",
 		}))
-		expect(t, "unknown", planned.AfterUnknown.(map[string]any)["input"], any(map[string]any{"web": true}))
+		plantest.Expect(t, "unknown", planned.AfterUnknown.(map[string]any)["input"], any(map[string]any{"web": true}))
 	})
 }
 
@@ -150,12 +142,12 @@ resource "terraform_data" "main" { input = [data.terraform_remote_state.a.output
 		b.Run("workspace", "new", "staging")
 		before := contents(t, b.Apply().Dir)
 
-		expect(t, "changes", changed(previewOf(t, b, a)), nil)
+		plantest.Expect(t, "changes", changed(previewOf(t, b, a)), nil)
 		unknown := copyOf(t, b, reads{"a": preview.UnknownOutputs(a.Config())})
-		expect(t, "changes", changed(unknown.Plan()), []string{"terraform_data.main"})
-		expect(t, "the stack's folder", contents(t, b.Dir), before)
+		plantest.Expect(t, "changes", changed(unknown.Plan()), []string{"terraform_data.main"})
+		plantest.Expect(t, "the stack's folder", contents(t, b.Dir), before)
 		plantest.Must(t, preview.Remove(b.Config()))
-		expect(t, "the stack's folder", contents(t, b.Dir), before)
+		plantest.Expect(t, "the stack's folder", contents(t, b.Dir), before)
 		if _, err := os.Stat(unknown.Dir); err == nil {
 			t.Error("the copy is still there")
 		}
@@ -195,7 +187,7 @@ provider "kubernetes" {
 }`)
 			reason, err := preview.Waits(b.Config(), planned)
 			plantest.Must(t, err)
-			expect(t, setting, strings.Contains(reason, "provider kubernetes.west"), defers)
+			plantest.Expect(t, setting, strings.Contains(reason, "provider kubernetes.west"), defers)
 		}
 	})
 }

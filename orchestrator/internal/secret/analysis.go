@@ -74,7 +74,7 @@ func (a *Analysis) outputIsSecret(name string) bool {
 	declared, ok := a.config.Outputs[name]
 	reference := stackconfig.Reference{Block: "output." + name}
 	switch {
-	case !ok && a.Earlier != nil:
+	case !ok && a.Earlier.complete():
 		return slices.Contains(a.Earlier.Outputs, name) || a.outputs[name][0].sensitive && !strings.HasPrefix(name, stackconfig.ExportPrefix)
 	case !ok:
 		return a.outputs[name][0].sensitive && a.removedExportIsSecret(name)
@@ -108,7 +108,7 @@ func (a *Analysis) removedExportIsSecret(name string) bool {
 // HidesRemoved reports whether an output that has left the configuration may have been made from a secret.
 func (a *Analysis) HidesRemoved(output string) bool {
 	_, declared := a.config.Outputs[output]
-	return !declared && a.Earlier == nil && a.exposed && !strings.HasPrefix(output, stackconfig.ExportPrefix)
+	return !declared && !a.Earlier.complete() && a.exposed && !strings.HasPrefix(output, stackconfig.ExportPrefix)
 }
 
 // Hides reports whether a part of a resource must be hidden although Terraform does not mark it.
@@ -163,7 +163,7 @@ func (a *Analysis) repeatsSecret(at Place, path []string) bool {
 
 // abandoned reports whether a resource that has left the configuration, with no record, may have been made from a secret read.
 func (a *Analysis) abandoned(at Place) bool {
-	if a.Earlier != nil || a.root.Declares(at.Module, at.Block) {
+	if a.Earlier.complete() || a.root.Declares(at.Module, at.Block) {
 		return false
 	}
 	return slices.ContainsFunc(a.objects[at], func(version object) bool {
@@ -188,8 +188,8 @@ func (a *Analysis) isSecret(at Place, name string) bool {
 	if secret, told := a.Read(read, name); told {
 		return secret
 	}
-	if a.Earlier != nil {
-		return slices.Contains(a.Earlier.Reads[read], name)
+	if wasSecret := a.Earlier != nil && slices.Contains(a.Earlier.Reads[read], name); wasSecret || a.Earlier.complete() {
+		return wasSecret
 	}
 	// The output is gone, or still to come. Only one that the state holds has a value to hide.
 	used := slices.ContainsFunc(a.config.Reads, func(r stackconfig.Read) bool { return r.Name == read && slices.Contains(r.Outputs, name) })

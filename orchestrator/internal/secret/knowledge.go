@@ -25,7 +25,21 @@ type Record struct {
 	Reads map[string][]string `json:"reads,omitempty"`
 	// Attributes has, for each block, the paths of the values that were made from secrets.
 	Attributes map[string][][]string `json:"attributes,omitempty"`
+	// Incomplete says that an apply has begun since, which may have put secrets in other places.
+	Incomplete bool `json:"incomplete,omitempty"`
 }
+
+// Outdated returns the record as it stands once another apply has begun.
+func (r *Record) Outdated() *Record {
+	if r == nil {
+		return nil
+	}
+	outdated := *r
+	outdated.Incomplete = true
+	return &outdated
+}
+
+func (r *Record) complete() bool { return r != nil && !r.Incomplete }
 
 func (p Place) String() string { return strings.TrimPrefix(p.Module+"."+p.Block, ".") }
 
