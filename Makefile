@@ -26,6 +26,8 @@ REAL_TESTS = $(shell sed -nE 's/^func (Test[A-Za-z0-9_]*).*/\1/p' $(REAL_FILES) 
 
 export PATH := $(PATH):$(CURDIR)/bin/fallback
 export CHECKPOINT_DISABLE := 1
+export GORACE ?= atexit_sleep_ms=0
+export RAPID_SEED ?= 1
 export JSII_SILENCE_WARNING_END_OF_LIFE_NODE_VERSION := 20
 
 .PHONY: help build demo demo-failure demo-bluegreen test test-real test-aws lint dist soak bench bench-aws terraform tools aws-provider
