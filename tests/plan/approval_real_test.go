@@ -3,6 +3,7 @@
 package plan
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -87,4 +88,34 @@ func TestLessThanApprovedGoesAhead(t *testing.T) {
 	write("2")
 	p.Run("plan", "--out", "saved").ExpectExit(0).ExpectStatuses("a=changes b=changes c=changes")
 	p.Run("deploy", "--plan", "saved").ExpectExit(0).ExpectStatuses("a=applied b=applied c=unchanged")
+}
+
+func TestAVariableFileInTerraformsOwnArgumentsIsAnInput(t *testing.T) {
+	p := newProject(t)
+	p.Env["TF_CLI_ARGS_plan"] = "-var-file ../../../extra.tfvars"
+	p.WriteFile("extra.tfvars", "size = 1")
+	p.Write(stack{Name: "a", Main: block{"input": "${var.size}"}, Variables: map[string]block{"size": {}}})
+	p.Deploy().ExpectExit(0)
+	p.Run("plan", "--changed", "--out", "saved").ExpectExit(0).ExpectStatuses("a=skipped")
+	p.WriteFile("extra.tfvars", "size = 2")
+	p.Run("deploy", "--plan", "saved").ExpectExit(1).ExpectOutput("changed since the plan")
+	p.Deploy("--changed").ExpectExit(0).ExpectStatuses("a=applied")
+}
+
+func TestAPlanMadeAheadDoesNotWaitForALock(t *testing.T) {
+	p := newProject(t)
+	backend := p.UseHTTPBackend()
+	p.Write(release("a", "1"), follower("b", "a"))
+	p.Deploy().ExpectExit(0)
+	backend.SetLock("b", harness.LockInfo{ID: "someone-else", Who: "another@machine"})
+	recorder := p.Record("")
+	// While a is held, it is not b's turn.
+	arrived, proceed := backend.Hold(harness.Lock, "a")
+	run := p.Start("deploy", "*", "--auto-approve", "--lock-timeout", "1h")
+	run.Await("the end of b's early plan", func() bool {
+		return arrived() && slices.ContainsFunc(recorder.Calls("plan"), func(call harness.Call) bool { return call.Stack == "b" && call.End > 0 })
+	})
+	proceed()
+	backend.FreeLock("b")
+	run.Wait().ExpectExit(0).ExpectStatuses("a=unchanged b=unchanged")
 }

@@ -29,8 +29,9 @@ type plan struct {
 // planning says how a plan differs from the usual.
 type planning struct {
 	// workdir is a preview's copy.
-	workdir                 *terraform.Workdir
-	quiet                   bool
+	workdir *terraform.Workdir
+	// quiet keeps the plan and its output to the caller. ahead says that it is not the stack's turn yet.
+	quiet, ahead            bool
 	refreshOnly, notRefresh bool
 }
 
@@ -72,7 +73,7 @@ func (l *life) prepare() {
 		}
 	}
 	if l.besideConfig(retainedFile, nil) == nil {
-		l.ahead, _ = l.makePlan(planning{quiet: true})
+		l.ahead, _ = l.makePlan(planning{quiet: true, ahead: true})
 	}
 }
 
@@ -110,6 +111,9 @@ func (l *life) makePlan(how planning) (*plan, error) {
 		return nil, err
 	}
 	options.RefreshOnly, options.NoRefresh = options.RefreshOnly || how.refreshOnly, options.NoRefresh || how.notRefresh
+	if how.ahead {
+		options.LockTimeout = 0 // The stack waits for a lock in its turn, where its own timeout applies.
+	}
 	made := &plan{workdir: cmp.Or(how.workdir, l.Workdir)}
 	if !l.remote {
 		if made.file, err = l.privateFile(".tfplan", nil); err != nil {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/initialize"
@@ -148,8 +149,23 @@ func (s *Session) inputs(st *stack) (*ledger.Inputs, error) {
 	config, err := st.digest()
 	return &ledger.Inputs{
 		Config: config, Providers: st.providers(), Settings: digest(encode(st.settings)),
-		Variables: digest(string(st.valuesWithout(st.values, ephemeral).File()), encode(s.Args.Plan)),
+		Variables: digest(string(st.valuesWithout(st.values, ephemeral).File()), s.planOptions(st)),
 	}, err
+}
+
+// planOptions stands for the options in TF_CLI_ARGS, and for what the variable files among them hold.
+func (s *Session) planOptions(st *stack) string {
+	options := encode(s.Args.Plan)
+	for _, option := range s.Args.Variables {
+		if path, ok := strings.CutPrefix(option, "-var-file="); ok {
+			if !filepath.IsAbs(path) {
+				path = filepath.Join(st.Config.Dir, path)
+			}
+			content, _ := os.ReadFile(path) // Terraform reports a missing one.
+			options += digest(string(content))
+		}
+	}
+	return options
 }
 
 func (st *stack) providers() string {

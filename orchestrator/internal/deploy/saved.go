@@ -95,7 +95,7 @@ func (s *Session) inputsToSave(st *stack, ambient *variables.Set) (savedStack, e
 	}
 	values, err := ambient.For(st.Config.Variables)
 	return savedStack{
-		Orphan: s.stacks[st.Stack] != st, Key: st.key, Config: digest(config, encode(st.settings), encode(s.Args.Plan)),
+		Orphan: s.stacks[st.Stack] != st, Key: st.key, Config: digest(config, encode(st.settings), s.planOptions(st)),
 		Variables: string(st.valuesWithout(st.values, ephemeral).File()), Ambient: digest(string(st.valuesWithout(values, ephemeral).File())),
 	}, err
 }

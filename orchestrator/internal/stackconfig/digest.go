@@ -53,16 +53,15 @@ func (m *Module) digest(hash io.Writer, checkout checkout) error {
 				return err
 			}
 		}
-		// The configuration already says which files these are.
+		// The configuration already says which files these are, and so their order does.
 		var contents []string
 		for _, path := range read[module] {
 			content := sha256.New()
 			if err := writeFile(content, "", path); err != nil {
 				return err
 			}
-			contents = append(contents, fmt.Sprintf("%x in %s", content.Sum(nil), filepath.Base(path)))
+			contents = append(contents, hex.EncodeToString(content.Sum(nil)))
 		}
-		slices.Sort(contents)
 		_, _ = fmt.Fprintf(hash, "read %q\n", contents)
 	}
 	return nil

@@ -75,6 +75,27 @@ func TestDigestCoversWhatIsUsedAndNothingElse(t *testing.T) {
 	}
 }
 
+func TestDigestFollowsTemplatesAndTellsFilesApart(t *testing.T) {
+	stack := files{
+		"cdk.tf": "resource \"a\" \"b\" {\n c {\n blue = file(\"blue/c\")\n green = file(\"green/c\")\n page = templatefile(\"page\", {})\n }\n}",
+		"blue/c": "1", "green/c": "2", "page": `${file("part")}%{ if false }${templatefile("page", {})}%{ endif }`, "part": "",
+	}
+	base := digest(t, project(t, stack))
+	for range 10 {
+		if digest(t, project(t, stack)) != base {
+			t.Fatal("the digest differs from run to run")
+		}
+	}
+	for _, edit := range []files{{"blue/c": "2", "green/c": "1"}, {"part": "edited"}} {
+		if digest(t, project(t, stack, edit)) == base {
+			t.Errorf("%v did not change the digest", edit)
+		}
+	}
+	if load(t, project(t, stack, files{"page": "${file(name)}"})).Doubt == "" {
+		t.Error("a template that reads an unknown file raised no doubt")
+	}
+}
+
 func archive(t *testing.T, projectDir string) []byte {
 	t.Helper()
 	packed, err := load(t, projectDir).Archive(projectDir)

@@ -1,6 +1,8 @@
 package stackconfig
 
 import (
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -45,9 +47,9 @@ func argumentsOf(body hcl.Body, templates bool) map[string]hclsyntax.Expression 
 
 func object(members map[string]hclsyntax.Expression) hclsyntax.Expression {
 	result := &hclsyntax.ObjectConsExpr{}
-	for name, value := range members {
+	for _, name := range slices.Sorted(maps.Keys(members)) {
 		key := &hclsyntax.LiteralValueExpr{Val: cty.StringVal(name)}
-		result.Items = append(result.Items, hclsyntax.ObjectConsItem{KeyExpr: key, ValueExpr: value})
+		result.Items = append(result.Items, hclsyntax.ObjectConsItem{KeyExpr: key, ValueExpr: members[name]})
 	}
 	return result
 }

@@ -20,8 +20,9 @@ const assetsFolder = "assets"
 type inputs struct {
 	root *Module
 	// files are the paths that each module gives to file() and its kin.
-	files map[*Module][]string
-	doubt string
+	files     map[*Module][]string
+	templates []string
+	doubt     string
 }
 
 func (m *Module) inputs() inputs {
@@ -74,10 +75,25 @@ func (in *inputs) inspectCall(module *Module, block *block, call *hclsyntax.Func
 		path, whole := in.path(module, call.Args[0])
 		covered := within(filepath.Join(in.root.dir, assetsFolder), path) || module != in.root && within(module.dir, path)
 		if whole && name != "fileset" {
-			in.files[module] = append(in.files[module], path)
-		} else if !covered {
+			// A template may include itself, so each is looked into once.
+			if in.files[module] = append(in.files[module], path); name == "templatefile" && !slices.Contains(in.templates, path) {
+				in.templates = append(in.templates, path)
+				in.inspectTemplate(module, block, path)
+			}
+		} else if !covered || name == "templatefile" {
 			in.suspect(module, block, "calls %s() on files that are not known in advance", name)
 		}
+	}
+}
+
+func (in *inputs) inspectTemplate(module *Module, block *block, path string) {
+	text, _ := os.ReadFile(path) // Terraform reports one that is missing or invalid.
+	if template, problems := hclsyntax.ParseTemplate(text, path, hcl.InitialPos); !problems.HasErrors() {
+		visit(template, func(node hclsyntax.Node) {
+			if call, ok := node.(*hclsyntax.FunctionCallExpr); ok {
+				in.inspectCall(module, block, call)
+			}
+		})
 	}
 }
 
