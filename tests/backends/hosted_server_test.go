@@ -7,6 +7,7 @@ import (
 	"encoding/pem"
 	"fmt"
 	"io"
+	"log"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -42,7 +43,7 @@ type workspace struct {
 // newHosted starts the fake for the backend "cloud" or "remote", and lets the project's commands trust it.
 func newHosted(t *testing.T, p *harness.Project, backend string) *hosted {
 	h := &hosted{t: t, backend: backend, routes: http.NewServeMux(), workspaces: map[string]*workspace{}, executionMode: "local"}
-	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if strings.HasPrefix(r.URL.Path, "/api/") && r.Header.Get("Authorization") != "Bearer "+hostedToken {
 			refuse(w, http.StatusUnauthorized, "unauthorized")
 			return
@@ -51,6 +52,8 @@ func newHosted(t *testing.T, p *harness.Project, backend string) *hosted {
 		defer h.mu.Unlock()
 		h.routes.ServeHTTP(w, r)
 	}))
+	server.Config.ErrorLog = log.New(io.Discard, "", 0) // Terraform drops spare connections in mid-handshake.
+	server.StartTLS()
 	t.Cleanup(server.Close)
 	h.url = server.URL
 	p.Env["SSL_CERT_FILE"] = p.Scratch("hosted.pem")
