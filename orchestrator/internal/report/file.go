@@ -9,11 +9,12 @@ import (
 	"strings"
 
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/atomicfile"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/textfile"
 )
 
 // Read loads a report that --report wrote.
 func Read(path string) (*Report, error) {
-	data, err := os.ReadFile(path)
+	data, err := textfile.Read(path)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the report: %w", err)
 	}

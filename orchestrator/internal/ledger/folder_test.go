@@ -1,0 +1,49 @@
+package ledger
+
+import (
+	"encoding/json"
+	"errors"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+)
+
+func TestVersion1EntryIsStoredAgainWithEveryField(t *testing.T) {
+	const fixture = Folder("testdata/version1")
+	entries, err := fixture.Load(t.Context())
+	folder := Folder(t.TempDir())
+	if err := errors.Join(err, folder.Put(t.Context(), entries["k1"], []byte("code")), folder.Put(t.Context(), entries["k1"], nil)); err != nil {
+		t.Fatal(err)
+	}
+	fields := func(f Folder) (document map[string]any) {
+		data, err := os.ReadFile(f.entryFile("k1"))
+		if err := errors.Join(err, json.Unmarshal(data, &document)); err != nil {
+			t.Fatal(err)
+		}
+		return document
+	}
+	if diff := cmp.Diff(fields(fixture), fields(folder)); diff != "" {
+		t.Error(diff)
+	}
+	if archive, err := folder.Archive(t.Context(), "k1"); string(archive) != "code" {
+		t.Errorf("got the archive %q, %v", archive, err)
+	}
+	err = folder.Delete(t.Context(), "k1")
+	if left, _ := os.ReadDir(string(folder)); err != nil || len(left) > 0 {
+		t.Errorf("Delete left %v, %v", left, err)
+	}
+}
+
+func TestEntryThatCannotBeReadIsAnError(t *testing.T) {
+	for content, want := range map[string]string{`{"version": 2, "needs": 1}`: "newer", `{"version": 1, "sta`: "damaged", `{}`: "no format version"} {
+		folder := Folder(t.TempDir())
+		if err := os.WriteFile(folder.entryFile("k"), []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := folder.Load(t.Context()); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", content, err, want)
+		}
+	}
+}
