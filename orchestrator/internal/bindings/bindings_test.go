@@ -115,7 +115,7 @@ func TestChoosingTypes(t *testing.T) {
 func TestModuleTypes(t *testing.T) {
 	dir := t.TempDir()
 	must(t, os.CopyFS(dir, fstest.MapFS{
-		"a_override.tf": {Data: []byte(`variable "size" { default = 1 }`)},
+		"a_override.tf": {Data: []byte("\ufeffvariable \"size\" {\r\n  default = 1\r\n}\r\n")},
 		"more.tf.json":  {Data: []byte(`{"variable": {"zones": {"type": "set(string)"}}}`)},
 		"main.tf": {Data: []byte(`
 			variable "size" { type = number }
