@@ -121,7 +121,7 @@ type CloudFoundryGate struct {
 	Stop bool `json:"stop,omitempty"`
 	// Tasks makes a stopped gate wait for the app's one-off tasks too.
 	Tasks bool `json:"tasks,omitempty"`
-	// Shutdown is how long the platform lets an instance drain. The default is 10 seconds.
+	// Shutdown is how long the platform lets an instance drain. The default is the gate's Grace, or 10 seconds.
 	Shutdown Duration `json:"shutdown,omitempty"`
 	// URL is the API's address. The default is $CF_API_URL, or the cf command's target.
 	URL string `json:"url,omitempty"`

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -81,6 +82,15 @@ func TestCloudFoundryWaitsOutTheShutdownWhenInstancesCannotBeSeen(t *testing.T) 
 				t.Errorf("waited only %s", waited)
 			}
 		})
+	}
+}
+
+func TestCloudFoundryTakesTheGraceForItsShutdownPeriod(t *testing.T) {
+	s, fake := cloudFoundryScene(t)
+	fake.HideStopping()
+	s.passes(s.stopped(cloudFoundryGate("")+`, "grace": "200ms"`, fake.Stop))
+	if last := s.shown[len(s.shown)-1]; !strings.Contains(last, "the shutdown period of 200ms has passed") {
+		t.Errorf("the gate ended with %q", last)
 	}
 }
 

@@ -62,7 +62,9 @@ func newTarget(g assembly.Gate, in Input, env *probe.Env) (probe.Target, error) 
 	case g.Marathon != nil:
 		return marathon.New(*g.Marathon, env)
 	case g.CloudFoundry != nil:
-		return cloudfoundry.New(*g.CloudFoundry, env)
+		settings := *g.CloudFoundry
+		settings.Shutdown = cmp.Or(settings.Shutdown, g.Grace)
+		return cloudfoundry.New(settings, env)
 	}
 	return kubernetes.New(*g.Kubernetes, env)
 }
