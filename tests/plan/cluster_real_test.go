@@ -57,6 +57,17 @@ func TestAnUnreachableClusterWithNoSetUp(t *testing.T) {
 	cluster.AnswerNotFound()
 	expectRefusals(t, p, "--allow-vanished k")
 	p.Run("plan").ExpectExit(1).ExpectOutput("provider kubernetes has vanished")
+
+	// Neither a check that is left out, nor a destroy that is planned without a refresh, gets round the guard.
+	p.Write(stack{
+		Name: "k", Bare: true, Extra: renamed, Outputs: block{"new": "value"},
+		Settings: block{"reachable": []block{{"command": block{"run": []string{"false", "${output.new}"}}}}},
+	})
+	expectRefusals(t, p, "provider kubernetes has vanished")
+	p.Write(stack{Name: "source"}, stack{Name: "k", Reads: []string{"source"}, Extra: renamed})
+	p.Destroy("k").ExpectExit(1).ExpectOutput("provider kubernetes has vanished")
+	p.Write(stack{Name: "k", Bare: true, Extra: renamed})
+
 	cluster.Rebuild()
 	p.Deploy().ExpectExit(1).ExpectOutput("provider kubernetes has vanished")
 	expectEqual(t, "objects made again", p.Deploy("k", "--allow-vanished", "k").ExpectExit(0).Report().Stacks["k"].Add, 2)

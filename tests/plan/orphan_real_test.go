@@ -46,7 +46,8 @@ resource "terraform_data" "inner" {
 	p.Remove("cdktf.out")
 	expectEqual(t, "files with the token", len(p.FilesHolding(".orchestrator", "the-canary")), 0)
 	p.Run("prune", "--auto-approve").ExpectExit(1).ExpectOutput("token", "--var")
-	p.Run("prune", "--auto-approve", "--var", "token=the-canary").ExpectExit(0).ExpectStatuses("b=destroyed").ExpectOutput("goodbye from b")
+	p.Run("plan", "--prune", "--out", "saved", "--var", "token=the-canary").ExpectExit(0)
+	p.Run("deploy", "--plan", "saved").ExpectExit(0).ExpectStatuses("a=unchanged b=destroyed").ExpectOutput("goodbye from b")
 }
 
 func TestPruneLeavesOtherEnvironmentsAlone(t *testing.T) {
@@ -82,6 +83,19 @@ func TestPruneTakesOnlyWhatIsNamedWhenInDoubt(t *testing.T) {
 	p.Run("prune", "*-b", "--auto-approve").ExpectExit(0).ExpectStatuses("dev-b=destroyed")
 	p.Run("prune", "prod-a", "--auto-approve").ExpectExit(0).ExpectStatuses("prod-a=destroyed")
 	expectEqual(t, "resources", created(p.State("prod-b"))+" "+created(p.State("dev-c")), "main main")
+}
+
+func TestOnlyADeployedStackShowsThatAnOrphanIsOurs(t *testing.T) {
+	p := newProject(t)
+	p.Write(stack{Name: "old"}, stack{Name: "idle"})
+	p.Deploy("old").ExpectExit(0)
+	p.Write(stack{Name: "idle"})
+	p.Run("prune", "--auto-approve").ExpectExit(1).ExpectOutput("another environment")
+
+	p.Write(stack{Name: "old"}, stack{Name: "later"})
+	p.Deploy("later").ExpectExit(0)
+	p.Write(stack{Name: "later"})
+	p.Run("prune", "--auto-approve").ExpectExit(0).ExpectStatuses("old=destroyed")
 }
 
 func TestAConsumerLetsGoBeforeItsResourceIsDeleted(t *testing.T) {

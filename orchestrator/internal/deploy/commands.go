@@ -1,6 +1,7 @@
 package deploy
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -52,7 +53,7 @@ func (s *Session) PruneOrphans(ctx context.Context) error {
 		}
 	}
 	work, err := s.withOrphans(ctx, errand{}, patterns)
-	if err != nil {
+	if err := cmp.Or(s.checkSecretsGiven(work), err); err != nil {
 		return err
 	}
 	if work.doomed == nil {
@@ -80,7 +81,8 @@ func (s *Session) deployErrand(ctx context.Context, require graph.Requirement) (
 	if err != nil {
 		return errand{}, err
 	}
-	return s.errandFor(ctx, g, patterns)
+	work, err := s.errandFor(ctx, g, patterns)
+	return work, cmp.Or(s.checkSecretsGiven(work), err)
 }
 
 // errandFor deploys g and, with --prune, then destroys the orphans that the patterns pick.

@@ -18,24 +18,42 @@ import (
 // orphan is a deployed stack of this scope that the app no longer has.
 type orphan struct {
 	ledger.Entry
-	// related says that a stack which was synthesized with it is still in the app. If none is, this
+	// related says that a deployed stack which was synthesized with it is still in the app. If none is, this
 	// may be another environment's stack, chosen by something that the ledger cannot see.
 	related bool
 }
 
 func (s *Session) findOrphans() {
 	const sample = 16
-	keys := slices.Sorted(maps.Keys(s.byKey))
-	s.peers, s.departed = keys[:min(len(keys), sample)], map[string][]ledger.Entry{}
-	inApp := func(key string) bool { return s.byKey[key] != nil }
-	for _, entry := range s.deployed() {
-		if inApp(entry.Key) {
+	// Only a deployed peer counts, so those come first.
+	known, fresh := slices.Sorted(maps.Keys(s.byKey)), []string{}
+	known = slices.DeleteFunc(known, func(key string) bool {
+		_, found := s.entry(key)
+		if !found {
+			fresh = append(fresh, key)
+		}
+		return !found
+	})
+	keys := append(known, fresh...)
+	s.peers, s.departed = slices.Sorted(slices.Values(keys[:min(len(keys), sample)])), map[string][]ledger.Entry{}
+	deployed := s.deployed()
+	staying, peersOfStaying := map[string]bool{}, map[string]bool{}
+	for _, entry := range deployed {
+		if staying[entry.Key] = s.byKey[entry.Key] != nil; staying[entry.Key] && entry.Scope == s.Scope {
+			for _, peer := range entry.Peers {
+				peersOfStaying[peer] = true
+			}
+		}
+	}
+	stays := func(key string) bool { return staying[key] }
+	for _, entry := range deployed {
+		if stays(entry.Key) {
 			continue
 		}
 		s.departed[entry.Stack] = append(s.departed[entry.Stack], entry)
 		// A name that the app still has means a changed backend, or another environment.
 		if entry.Scope == s.Scope && s.stacks[entry.Stack] == nil {
-			related := slices.ContainsFunc(entry.Peers, inApp) || slices.ContainsFunc(entry.Needs, inApp)
+			related := peersOfStaying[entry.Key] || slices.ContainsFunc(entry.Peers, stays) || slices.ContainsFunc(entry.Needs, stays)
 			s.orphans = append(s.orphans, orphan{Entry: entry, related: related})
 		}
 	}
@@ -106,9 +124,6 @@ func (s *Session) revive(ctx context.Context, chosen map[string]orphan) (*graph.
 	}
 	for name, o := range chosen {
 		st, err := s.reviveOne(ctx, o.Entry)
-		if err == nil {
-			err = st.checkSecretsGiven()
-		}
 		if err != nil {
 			return nil, nil, fmt.Errorf("orphan %s: %w", name, err)
 		}
@@ -123,10 +138,14 @@ func (s *Session) revive(ctx context.Context, chosen map[string]orphan) (*graph.
 	return g, stacks, err
 }
 
-func (st *stack) checkSecretsGiven() error {
-	for _, name := range slices.Sorted(maps.Keys(st.Config.Variables)) {
-		if _, given := st.values[name]; !given && st.Config.Variables[name].Required && private(st.Config.Variables[name]) {
-			return fmt.Errorf("the ledger keeps no secret, so give its variable %s again, with --var or TF_VAR_%s", name, name)
+// checkSecretsGiven refuses an orphan that lacks the value of a variable which the ledger does not keep.
+func (s *Session) checkSecretsGiven(work errand) error {
+	for _, st := range work.doomedStacks {
+		for _, name := range slices.Sorted(maps.Keys(st.Config.Variables)) {
+			variable := st.Config.Variables[name]
+			if _, given := st.values[name]; !given && variable.Required && private(variable) && s.stacks[st.Stack] != st {
+				return fmt.Errorf("orphan %s: the ledger keeps no secret, so give its variable %s again, with --var or TF_VAR_%s", st.Stack, name, name)
+			}
 		}
 	}
 	return nil

@@ -1,6 +1,7 @@
 package deploy
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -123,7 +124,7 @@ func (s *Session) CarryOut(ctx context.Context, saved *Saved) error {
 		approvals[name] = &stack.approved
 		problems = append(problems, s.adoptSaved(stacks[name], stack, ambient))
 	}
-	if err := outdated(problems); err != nil {
+	if err := cmp.Or(outdated(problems), s.checkSecretsGiven(work)); err != nil {
 		return err
 	}
 	if err := s.checkStates(ctx, work, approvals); err != nil {

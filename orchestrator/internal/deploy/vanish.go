@@ -25,7 +25,7 @@ func (l *life) checkReachable() error {
 			return err
 		}
 	}
-	err := l.reach(l.ctx)
+	err := l.reach(l.ctx, l.settings.Reachable)
 	if err != nil && l.ctx.Err() == nil && l.allowsVanished(l.Stack) {
 		l.note("going on because of --allow-vanished, although: %v", err)
 		return nil
@@ -36,12 +36,12 @@ func (l *life) checkReachable() error {
 	return nil
 }
 
-func (l *life) reach(ctx context.Context) error {
+func (l *life) reach(ctx context.Context, checks []assembly.Gate) error {
 	if l.identities == nil && !l.current.Empty() {
 		entry, _ := l.entry(l.key)
 		l.identities = entry.Identities
 	}
-	found, err := gate.Reachable(ctx, l.settings.Reachable, l.gateInput(event.Gating), l.identities)
+	found, err := gate.Reachable(ctx, checks, l.gateInput(event.Gating), l.identities)
 	if err == nil || (errors.Is(err, gate.ErrOtherIdentity) && l.allowsVanished(l.Stack)) {
 		l.identities = found
 	}
@@ -82,8 +82,18 @@ func (l *life) checkVanished(made *plan) (mustDrop bool, err error) {
 // vouchedFor reports whether a reachable check that has just passed shows that the provider saw the right platform.
 func (l *life) vouchedFor(provider string) bool {
 	entry, _ := l.entry(l.key)
+	input := l.gateInput(event.Gating)
 	return slices.ContainsFunc(l.settings.Reachable, func(check assembly.Gate) bool {
-		if check.Kubernetes == nil {
+		switch {
+		case len(gate.Lacks(check, input)) > 0:
+			return false // It was left out.
+		case check.DigitalOcean != nil:
+			return strings.Contains(provider, "digitalocean")
+		case check.Marathon != nil:
+			return strings.Contains(provider, "marathon") || strings.Contains(provider, "dcos")
+		case check.CloudFoundry != nil:
+			return strings.Contains(provider, "cloudfoundry")
+		case check.Kubernetes == nil:
 			return check.TCP == nil // A server that answers 404 to everything accepts connections too.
 		}
 		// A rebuilt cluster is healthy as well, so only one that was known before will do.
@@ -104,11 +114,12 @@ func (l *life) checkStillReachable(ctx context.Context, before *state.State, bac
 	if err := l.read(ctx); err != nil {
 		return err
 	}
-	after := l.current
+	after, checks := l.current, l.settings.Reachable
 	if l.destroy {
 		l.current = before // The checks may need outputs that are gone now.
+		checks = withoutApps(checks)
 	}
-	unreachable := l.reach(ctx)
+	unreachable := l.reach(ctx, checks)
 	if l.current = after; unreachable == nil {
 		return nil
 	}
@@ -124,4 +135,23 @@ func (l *life) checkStillReachable(ctx context.Context, before *state.State, bac
 			unreachable, err, l.Keeper.Home.Short(backup))
 	}
 	return fmt.Errorf("after the apply: %w\nits deletions cannot be trusted, so those objects were put back into the state", unreachable)
+}
+
+// withoutApps makes the checks ask only for their platforms, and not for the apps that a destroy has just deleted.
+func withoutApps(checks []assembly.Gate) []assembly.Gate {
+	checks = slices.Clone(checks)
+	for i, check := range checks {
+		switch {
+		case check.DigitalOcean != nil:
+			checks[i].DigitalOcean = new(*check.DigitalOcean)
+			checks[i].DigitalOcean.App = ""
+		case check.Marathon != nil:
+			checks[i].Marathon = new(*check.Marathon)
+			checks[i].Marathon.App = ""
+		case check.CloudFoundry != nil:
+			checks[i].CloudFoundry = new(*check.CloudFoundry)
+			checks[i].CloudFoundry.App = ""
+		}
+	}
+	return checks
 }
