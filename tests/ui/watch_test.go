@@ -52,6 +52,19 @@ func TestWatchRedeploysWhatChangedAndInterruptsNothing(t *testing.T) {
 	}
 }
 
+func TestWatchFollowsVariableFilesInOtherFolders(t *testing.T) {
+	t.Parallel()
+	p := harness.New(t)
+	p.Write(harness.Stack{Name: "a"})
+	p.WriteFile("envs/dev.tfvars", "size = 1\n")
+	run := p.Start("watch", "--auto-approve", "--var-file", "envs/dev.tfvars")
+	run.AwaitOutput("Watching for changes")
+	p.WriteFile("envs/dev.tfvars", "size = 2\n")
+	run.Await("a second round", func() bool { return strings.Count(run.Output(), "Watching for changes") >= 2 })
+	run.Signal(syscall.SIGINT)
+	run.Wait().ExpectExit(130)
+}
+
 func TestWatchNeedsAutoApprove(t *testing.T) {
 	t.Parallel()
 	p := harness.New(t)

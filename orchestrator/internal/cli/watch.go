@@ -47,7 +47,7 @@ func (c *console) watch(f *flags) error {
 	if err != nil {
 		return err
 	}
-	return watch.Run(c.signals.interrupted, files, func() {
+	return watch.Run(c.signals.interrupted, files.With(f.VarFiles...), func() {
 		// A failed deploy has reported itself, and the next edit may mend it.
 		_ = c.run("deploy", f, (&deployment{}).run)
 		if c.signals.interrupted.Err() == nil {

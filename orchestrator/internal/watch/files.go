@@ -20,6 +20,8 @@ type Files struct {
 	dir      string
 	patterns []string
 	skipped  []string
+	// named are absolute paths that count whatever the patterns say.
+	named []string
 }
 
 type digest [sha256.Size]byte
@@ -29,7 +31,7 @@ type digest [sha256.Size]byte
 // Hidden folders, node_modules and the skipped folders are searched only by a glob that starts in them.
 func NewFiles(dir string, globs []string, skipped ...string) (Files, error) {
 	if len(globs) == 0 {
-		globs = []string{"**/*.{go,ts,js,mjs,cjs,py,java,cs,tf,tftpl}", "{go.mod,package.json}"}
+		globs = []string{"**/*.{go,ts,tsx,mts,cts,js,mjs,cjs,py,java,cs,tf,tf.json,tofu,tftpl}", "{go.mod,package.json}"}
 	}
 	f := Files{dir: dir, skipped: skipped}
 	for _, glob := range slices.Concat(globs, []string{"{cdktf.json,*.tfvars,*.tfvars.json}"}) {
@@ -41,7 +43,22 @@ func NewFiles(dir string, globs []string, skipped ...string) (Files, error) {
 	return f, nil
 }
 
+// With adds single files, whose relative paths start at the project folder.
+func (f Files) With(files ...string) Files {
+	f.named = slices.Clone(f.named)
+	for _, file := range files {
+		if !filepath.IsAbs(file) {
+			file = filepath.Join(f.dir, file)
+		}
+		f.named = append(f.named, filepath.Clean(file))
+	}
+	return f
+}
+
 func (f Files) match(file string) bool {
+	if slices.Contains(f.named, file) {
+		return true
+	}
 	relative, err := filepath.Rel(f.dir, file)
 	return err == nil && slices.ContainsFunc(f.patterns, func(pattern string) bool {
 		return doublestar.MatchUnvalidated(pattern, filepath.ToSlash(relative))
@@ -64,16 +81,26 @@ func (f Files) digest(visit func(dir string) error) (digest, error) {
 			case f.match(file):
 				err = addFile(sum, file)
 			}
-			if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
-				return nil
-			}
-			return err
+			return unlessUnreadable(err)
 		})
 		if err != nil {
 			return digest{}, fmt.Errorf("cannot watch %s: %w", root, err)
 		}
 	}
+	for _, file := range f.named {
+		if err := errors.Join(unlessUnreadable(visit(filepath.Dir(file))), unlessUnreadable(addFile(sum, file))); err != nil {
+			return digest{}, fmt.Errorf("cannot watch %s: %w", file, err)
+		}
+	}
 	return digest(sum.Sum(nil)), nil
+}
+
+// unlessUnreadable passes over what is gone or closed to us: if the app needs it, the deploy says so.
+func unlessUnreadable(err error) error {
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
+		return nil
+	}
+	return err
 }
 
 // roots are the folders in which the patterns start.

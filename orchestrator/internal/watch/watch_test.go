@@ -20,17 +20,22 @@ func write(t *testing.T, dir, name, text string) {
 func TestWhichFilesCount(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct {
-		globs           []string
+		globs, named    []string
 		counts, ignored []string
 	}{
 		{
-			counts:  []string{"main.go", "stacks/deep/web.ts", "modules/dns/main.tf", "cdktf.json", "prod.auto.tfvars"},
-			ignored: []string{"terraform.web.tfstate", "out/stacks/web/cdk.tf", ".orchestrator/a.tf", "node_modules/a/b.js", "../other/main.go"},
+			counts:  []string{"main.go", "stacks/deep/web.ts", "modules/dns/main.tf", "modules/dns/more.tf.json", "main.mts", "cdktf.json", "prod.auto.tfvars"},
+			ignored: []string{"terraform.web.tfstate", "out/stacks/web/cdk.tf.json", ".orchestrator/a.tf", "node_modules/a/b.js", "../other/main.go"},
 		},
 		{
 			globs:   []string{"./site/**", "../shared/*.go", ".config/*"},
 			counts:  []string{"site/a/index.html", "../shared/lib.go", ".config/zones", "cdktf.json"},
 			ignored: []string{"main.go"},
+		},
+		{
+			named:   []string{"./envs/[dev].tfvars", "../common/all.json"},
+			counts:  []string{"envs/[dev].tfvars", "../common/all.json"},
+			ignored: []string{"envs/d.tfvars"},
 		},
 	} {
 		dir := filepath.Join(t.TempDir(), "app [1]")
@@ -38,6 +43,7 @@ func TestWhichFilesCount(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
+		files = files.With(c.named...)
 		changes := func(name, text string) bool {
 			before, err := files.digest(func(string) error { return nil })
 			write(t, dir, name, text)
