@@ -34,6 +34,18 @@ func TestCompletionOffersStacksWithoutRunningTheApp(t *testing.T) {
 	p.Run("completion", "bash").ExpectExit(0).ExpectOutput("__complete")
 }
 
+func TestAWrongShellOrHelpTopicFails(t *testing.T) {
+	t.Parallel()
+	p := harness.New(t)
+	for words, want := range map[string]string{"completion": "name a shell", "completion bsh": "name a shell", "help deplyo": "deploy"} {
+		if result := p.Run(strings.Fields(words)...).ExpectExit(1).ExpectOutput(want); result.Stdout != "" {
+			result.Fatalf("a script would save what it printed")
+		}
+	}
+	p.Run("help").ExpectExit(0).ExpectOutput("Usage:")
+	p.Run("help", "ci", "github").ExpectExit(0).ExpectOutput("--check")
+}
+
 func TestVersion(t *testing.T) {
 	t.Parallel()
 	result := harness.New(t).Run("--version").ExpectExit(0)

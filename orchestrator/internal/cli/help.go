@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -24,6 +25,15 @@ func arrangeHelp(root *cobra.Command) {
 	commands["help"].Example = "  orchestrator help deploy"
 	commands["completion"].Example = "  source <(orchestrator completion bash)"
 	commands["completion"].Short = "Print a script that makes a shell complete commands and stacks"
+	// For a wrong word cobra would print help and exit with 0, and a script would save that.
+	commands["help"].Args = func(_ *cobra.Command, args []string) error {
+		_, _, err := root.Find(args)
+		return err
+	}
+	commands["completion"].RunE = func(*cobra.Command, []string) error {
+		return errors.New("name a shell: bash, zsh, fish or powershell")
+	}
+	commands["completion"].Args = cobra.ArbitraryArgs
 
 	for _, group := range []struct {
 		title string
