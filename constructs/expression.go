@@ -3,6 +3,7 @@ package constructs
 import (
 	"fmt"
 	"io"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -123,11 +124,26 @@ func (u formatUse) text() expr.Expr {
 		}
 		arg = printable(constant, u.verb)
 	}
+	if !hasText(arg) {
+		return expr.Invalidf("Format takes strings, numbers, bools and references to them, not a %T", arg)
+	}
 	text := fmt.Sprintf(u.directive, arg)
 	if strings.HasPrefix(text, "%!"+string(u.verb)+"(") && text != fmt.Sprint(arg) {
 		return expr.Invalidf("%s cannot format a value of type %T", u.directive, arg)
 	}
 	return expr.String(text)
+}
+
+// hasText reports whether fmt prints a value as itself, and not as an address or in Go's own notation.
+func hasText(value any) bool {
+	switch value.(type) {
+	case Dependency:
+		return false
+	case fmt.Stringer, error:
+		return !isNil(value)
+	}
+	v := reflect.ValueOf(value)
+	return v.Kind() == reflect.String || v.Kind() == reflect.Bool || v.CanInt() || v.CanUint() || v.CanFloat()
 }
 
 // formatSlot lets fmt find the verbs: it prints a separator in an argument's place.

@@ -198,8 +198,29 @@ func TestAReferenceThatBecomesTextFailsSynth(t *testing.T) {
 			}, "a reference went through")
 		})
 	}
+	for _, construct := range []func(constructs.Scope) any{
+		func(s constructs.Scope) any { return data(s, "r", 1) },
+		func(s constructs.Scope) any { return s.RemoteState("r", backend.Local{}) },
+		func(s constructs.Scope) any { return s.Asset("r", constructs.AssetProps{Path: "go.mod"}) },
+	} {
+		constructstest.SynthError(t, func(app *constructs.App) {
+			s := app.Stack("s")
+			s.Output("o", fmt.Sprintf("%s.id", construct(s)))
+		}, "[app] mistakes_test.go:", "a reference to s/r went through")
+	}
+	hidden := fmt.Sprint(struct{ id constructs.Ref[string] }{fn.UUID()})
+	constructstest.SynthError(t, func(app *constructs.App) { data(app.Stack("s"), "r", hidden) }, "[s/r] input: the text holds a reference")
 	early := fmt.Sprint(fn.UUID())
 	constructstest.SynthError(t, func(app *constructs.App) { data(app.Stack("s"), "r", early) }, "[s/r] input: the text holds a reference")
+}
+
+func TestFormatRefusesWhatHasNoText(t *testing.T) {
+	constructstest.SynthError(t, func(app *constructs.App) {
+		s := app.Stack("s")
+		for i, arg := range []any{s.Asset("a", constructs.AssetProps{Path: "go.mod"}), new("a"), nil, []int{1}, constructs.Lit([]string{"a"})} {
+			s.Output(fmt.Sprint("o", i), constructs.Format("%v", arg))
+		}
+	}, "[s/o0] value: Format takes", "[s/o1] value: Format takes", "[s/o2] value: Format takes", "[s/o3] value: Format takes", "[s/o4] value: Format takes")
 }
 
 func TestAConstantPrintsAsItself(t *testing.T) {

@@ -21,12 +21,18 @@ type Ref[T any] struct {
 
 // ref is the part of a Ref that does not depend on T, so that it is compiled once. Each method
 // still costs a wrapper for every T in every package of bindings, so keep them few.
-type ref struct{ e expr.Expr }
+type ref struct {
+	e expr.Expr
+	// tell shows in the text when fmt prints a Ref in an unexported field, whose methods it cannot call.
+	tell string
+}
+
+func refTo(e expr.Expr) ref { return ref{e, expr.Stray} }
 
 // Value is anything that Terraform can refer to: a [Ref], [Resource], [DataSource], [Module] or [RemoteState].
 type Value interface{ expression() expr.Expr }
 
-func newRef[T any](e expr.Expr) Ref[T] { return Ref[T]{ref: ref{e}} }
+func newRef[T any](e expr.Expr) Ref[T] { return Ref[T]{ref: refTo(e)} }
 
 func (r ref) expression() expr.Expr {
 	if r.e == nil {

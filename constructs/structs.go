@@ -24,11 +24,11 @@ import (
 func ArgsOf(args any) Args {
 	v := reflect.Indirect(reflect.ValueOf(args))
 	if v.Kind() != reflect.Struct {
-		return Args{"ArgsOf": ref{expr.Invalidf("this needs a struct, not a %T", args)}}
+		return Args{"ArgsOf": refTo(expr.Invalidf("this needs a struct, not a %T", args))}
 	}
 	converted := Args{}
 	for name, value := range convertFields(v, 0, false) {
-		converted[name] = ref{value}
+		converted[name] = refTo(value)
 	}
 	return converted
 }
@@ -60,7 +60,7 @@ func fillFields(v reflect.Value, object expr.Expr) {
 	}
 }
 
-func (r *ref) set(e expr.Expr) { r.e = e }
+func (r *ref) set(e expr.Expr) { *r = refTo(e) }
 
 // field is an exported field of a struct. One without a tag has no name.
 type field struct {
