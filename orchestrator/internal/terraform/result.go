@@ -19,19 +19,17 @@ type Problem []string
 
 // The problems that the orchestrator acts on.
 var (
-	LockRefused       = Problem{"Error acquiring the state lock", "Error locking state"}
-	UnlockFailed      = Problem{"Error releasing the state lock"}
-	UploadFailed      = Problem{"Failed to persist state", "Failed to save state", "Error saving state", "Failed to serialize state"}
-	ProviderDied      = Problem{"Plugin did not respond", "Request cancelled", "Plugin error", "plugin exited"}
-	BackendChanged    = Problem{"Backend configuration changed", "Backend configuration block has changed", "Backend type changed", "Unsetting the previously set backend", "Can't ask approval for state migration", "state migration"}
-	LockFileConflict  = Problem{"does not match configured version constraint"}
-	StalePlan         = Problem{"Saved plan is stale"}
-	UpstreamGone      = Problem{"Unable to find remote state", "Unsupported attribute"}
-	NoSavedPlans      = Problem{"Saving a generated plan is currently not supported", "Saved plans not allowed", "Run variables are currently not supported"}
-	WorkspaceCreation = Problem{"already locked for workspace creation"}
-	LockLost          = Problem{"conflict", "Conflict", "must be locked", "not locked", "locked by"}
-	CreationRace      = Problem{`violates unique constraint "pg_`, `"global_states_id_seq" already exists`}
-	InitNeeded        = Problem{
+	LockRefused      = Problem{"Error acquiring the state lock", "Error locking state"}
+	UnlockFailed     = Problem{"Error releasing the state lock"}
+	UploadFailed     = Problem{"Failed to persist state", "Failed to save state", "Error saving state", "Failed to serialize state"}
+	ProviderDied     = Problem{"Plugin did not respond", "Request cancelled", "Plugin error", "plugin exited"}
+	LockFileConflict = Problem{"does not match configured version constraint"}
+	StalePlan        = Problem{"Saved plan is stale"}
+	UpstreamGone     = Problem{"Unable to find remote state", "Unsupported attribute"}
+	NoSavedPlans     = Problem{"Saving a generated plan is currently not supported", "Saved plans not allowed", "Run variables are currently not supported"}
+	LockLost         = Problem{"conflict", "Conflict", "must be locked", "not locked", "locked by"}
+	CreationRace     = Problem{`violates unique constraint "pg_`, `"global_states_id_seq" already exists`}
+	InitNeeded       = Problem{
 		"Inconsistent dependency lock file", "Module not installed", "Module source has changed",
 		"Module version requirements have changed", "initialization required", "Required plugins are not installed",
 		"Missing required provider", "there is no package for",
