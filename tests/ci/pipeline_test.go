@@ -174,6 +174,13 @@ func TestRemovedStackIsPruned(t *testing.T) {
 	eachService(t, func(t *testing.T, s service) {
 		p, backend := newProject(t, harness.Block{"prune": true})
 		network, old := harness.Stack{Name: "network"}, harness.Stack{Name: "old", Reads: []string{"network"}}
+		p.Env["GITHUB_SHA"], p.Env["CI_COMMIT_SHA"] = "c0ffee", "c0ffee"
+		p.PrependPath(p.Scratch("bin"))
+		branchIsAt := func(commit string) {
+			p.WriteFile(p.Scratch("bin/gh"), "#!/bin/sh\necho "+commit)
+			p.WriteFile(p.Scratch("bin/git"), "#!/bin/sh\necho "+commit+" refs/heads/main")
+		}
+		branchIsAt("c0ffee")
 		s.commit(p, network, old)
 		s.start(t, p, push).expect("synth=success deploy-network=success deploy-old=success prune=success report=success")
 
@@ -183,7 +190,14 @@ func TestRemovedStackIsPruned(t *testing.T) {
 		}
 
 		s.commit(p, network)
-		report := s.start(t, p, push).expect("synth=success deploy-network=success prune=success report=success").report()
+		const pruning = "synth=success deploy-network=success prune=success report=success"
+		branchIsAt("decade")
+		if s.start(t, p, push).expect(pruning); backend.State("old").Created() == nil {
+			t.Fatal("the run of an outdated commit pruned")
+		}
+
+		branchIsAt("c0ffee")
+		report := s.start(t, p, push).expect(pruning).report()
 		if report.Stacks["old"].Status != "destroyed" || len(report.Orphans) > 0 || backend.State("old").Created() != nil || backend.State("network").Created() == nil {
 			t.Errorf("got %+v", report)
 		}
