@@ -99,10 +99,7 @@ func (l *life) currentPlan() (*plan, error) {
 	}
 	made, err := l.makePlan(planning{})
 	if call, ok := err.(*callError); ok && l.destroy && call.HasOnly(terraform.UpstreamGone) { //nolint:errorlint // It is not wrapped.
-		// A plan that only refreshes needs less of the configuration, and still shows what has vanished.
-		if seen, err := l.makePlan(planning{refreshOnly: true, quiet: true}); err != nil {
-			l.note("vanished resources are not detected, since it cannot be refreshed")
-		} else if _, err := l.checkVanished(seen); err != nil {
+		if err := l.checkVanishedWithoutUpstream(); err != nil {
 			return nil, err
 		}
 		l.note("a stack that it reads is gone, so the destroy is planned from the stored state, without a refresh")

@@ -12,6 +12,7 @@ import (
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/change"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/event"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/gate"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/preview"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/state"
 )
 
@@ -77,6 +78,34 @@ func (l *life) checkVanished(made *plan) (mustDrop bool, err error) {
 		l.note("these objects are gone already, and only leave the state: %s", strings.Join(loss.Dropped, ", "))
 	}
 	return l.destroy, nil
+}
+
+// checkVanishedWithoutUpstream is for a destroy whose own plan cannot refresh, because something that it
+// reads is gone. A plan that only refreshes can do without those values, unless a provider needs one.
+func (l *life) checkVanishedWithoutUpstream() error {
+	gone := map[string]preview.Outputs{}
+	for _, read := range l.Config.Reads {
+		if offered := l.upstream(l.ctx, l.stack, read.Name); offered != nil && len(offered.outputs) == 0 {
+			gone[read.Name] = preview.Unknown(read.Outputs)
+		}
+	}
+	how := planning{refreshOnly: true, quiet: true}
+	// If a provider needs one, the plan runs in the real folder, and fails there.
+	if waits, err := preview.Waits(l.Config, gone); len(gone) > 0 && waits == "" && err == nil {
+		dir, err := preview.Copy(l.Config, gone)
+		if err != nil {
+			return err
+		}
+		defer l.removeCopy()
+		how.workdir = l.Workdir.Beside(dir)
+	}
+	made, err := l.makePlan(how)
+	if err != nil {
+		l.note("vanished resources are not detected, since it cannot be refreshed")
+		return l.ctx.Err()
+	}
+	_, err = l.checkVanished(made)
+	return err
 }
 
 // vouchedFor reports whether a reachable check that has just passed shows that the provider saw the right platform.

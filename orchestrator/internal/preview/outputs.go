@@ -4,6 +4,8 @@ package preview
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	tfjson "github.com/hashicorp/terraform-json"
@@ -59,8 +61,13 @@ func PlannedOutputs(plan *tfjson.Plan) Outputs {
 
 // UnknownOutputs are the outputs of a stack that could not be planned.
 func UnknownOutputs(config *stackconfig.Config) Outputs {
+	return Unknown(slices.Collect(maps.Keys(config.Outputs)))
+}
+
+// Unknown returns outputs of those names, none of which is known.
+func Unknown(names []string) Outputs {
 	outputs := Outputs{}
-	for name := range config.Outputs {
+	for _, name := range names {
 		outputs[name] = PlannedOutput{unknown: true}
 	}
 	return outputs
