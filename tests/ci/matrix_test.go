@@ -72,6 +72,13 @@ func TestCheckFailsOnceTheAppHasMovedOn(t *testing.T) {
 	}
 }
 
+func TestMistypedFlagIsRefusedBeforeItIsCommitted(t *testing.T) {
+	t.Parallel()
+	p, _ := newProject(t, harness.Block{"flags": harness.Block{"deploy": []string{"--chnaged"}}})
+	p.Write(diamond()...)
+	p.Run("ci", "github").ExpectExit(1).ExpectOutput("flags.deploy", "--chnaged")
+}
+
 func TestLocalStateIsNamedAndNotDeployedByAJob(t *testing.T) {
 	t.Parallel()
 	p := harness.New(t)

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/graph"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/project"
@@ -77,6 +78,14 @@ func (p *Pipeline) validate() error {
 		return fmt.Errorf(`drift must be a cron schedule of five fields, such as "17 5 * * *", not %q`, p.Drift)
 	}
 	variable := regexp.MustCompile(`^[A-Za-z_]\w*$`)
+	for name := range p.Env {
+		if !variable.MatchString(name) {
+			return fmt.Errorf("env: %q is not the name of a variable", name)
+		}
+	}
+	if strings.ContainsFunc(strings.Join(slices.Concat(p.Flags.Plan, p.Flags.Deploy, p.Flags.Prune, p.Flags.Drift), ""), unicode.IsControl) {
+		return errors.New("flags cannot hold a line break or another control character: put such a value in a file for --var-file")
+	}
 	for _, name := range p.GitHub.Secrets {
 		if !variable.MatchString(name) {
 			return fmt.Errorf("github.secrets: %q is not the name of a secret", name)

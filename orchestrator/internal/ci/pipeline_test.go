@@ -14,6 +14,8 @@ func TestBadSettingIsNamed(t *testing.T) {
 		"ci.maxJobs":        {MaxJobs: 251},
 		"ci.prune needs":    {Prune: true},
 		"ci.branch":         {Branch: "main' || true"},
+		"ci.env":            {Env: map[string]string{"A B": "1"}},
+		"ci.flags":          {Flags: project.CIFlags{Plan: []string{"--var", "a=x\ny"}}},
 		"ci.drift":          {Drift: "daily"},
 		"ci.github.secrets": {GitHub: project.GitHub{Secrets: []string{"A }}"}}},
 	} {

@@ -49,6 +49,9 @@ func newGenerator(name, service, file string, generate func(*ci.Pipeline) ([]byt
 			if err != nil {
 				return nil, err
 			}
+			if err := checkPipelineFlags(pipeline.Flags); err != nil {
+				return nil, err
+			}
 			warnings, err := pipeline.Warnings(app)
 			if err != nil {
 				return nil, err
@@ -69,6 +72,29 @@ func newGenerator(name, service, file string, generate func(*ci.Pipeline) ([]byt
 	f.addApp(cmd.Flags())
 	cmd.Flags().StringVar(&committed, "check", "", "print nothing, and fail if the pipeline in this `file` is out of date")
 	return cmd
+}
+
+// checkPipelineFlags finds now the mistakes that would otherwise show only on the main branch.
+func checkPipelineFlags(given project.CIFlags) error {
+	for key, line := range map[string][]string{
+		"plan":   append([]string{"plan"}, given.Plan...),
+		"deploy": append([]string{"ci", "deploy", ci.HandoverJob}, given.Deploy...),
+		"prune":  append([]string{"prune"}, given.Prune...),
+		"drift":  append([]string{"drift"}, given.Drift...),
+	} {
+		root := newRoot()
+		cmd, args, err := root.Find(respell(root, line))
+		if err == nil {
+			err = cmd.ParseFlags(args)
+		}
+		if err == nil {
+			err = cmd.ValidateArgs(cmd.Flags().Args())
+		}
+		if err != nil {
+			return fmt.Errorf("cdktf.json: orchestrator.ci.flags.%s: %w; see `%s --help`", key, err, cmd.CommandPath())
+		}
+	}
+	return nil
 }
 
 func (r *run) openPipeline() (*project.App, *ci.Pipeline, error) {
