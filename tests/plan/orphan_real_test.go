@@ -71,6 +71,17 @@ func TestPruneLeavesOtherEnvironmentsAlone(t *testing.T) {
 	}
 }
 
+func TestSkippingSynthKeepsTheEnvironmentThatWasSynthesized(t *testing.T) {
+	p := newProject(t)
+	p.Write(stack{Name: "shared"}, stack{Name: "prod"})
+	p.Exec("cp", "-R", "app", "prod").ExpectExit(0)
+	p.Write(stack{Name: "shared"}, stack{Name: "dev"})
+	p.Deploy().ExpectExit(0)
+	p.Run("synth", "--app", "cp -R prod/. cdktf.out").ExpectExit(0)
+	p.Deploy("*", "--skip-synth", "--prune").ExpectExit(0).ExpectStatuses("prod=applied shared=unchanged")
+	p.Run("prune", "--auto-approve").ExpectExit(0).ExpectOutput("no orphan")
+}
+
 func TestPruneTakesOnlyWhatIsNamedWhenInDoubt(t *testing.T) {
 	p := newProject(t)
 	p.Write(stack{Name: "prod-a"}, stack{Name: "prod-b"})

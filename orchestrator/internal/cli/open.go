@@ -1,10 +1,6 @@
 package cli
 
 import (
-	"cmp"
-	"crypto/sha256"
-	"encoding/json"
-	"fmt"
 	"os"
 	"path/filepath"
 	"time"
@@ -15,7 +11,6 @@ import (
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/engine"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/event"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/home"
-	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/ledger"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/project"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/recovery"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/runlog"
@@ -67,6 +62,9 @@ func (r *run) openApp() (*project.App, error) {
 		}
 		options := project.SynthOptions{App: r.app, Output: r.output, ContextJSON: r.contextJSON, HCL: r.hcl, Terraform: r.terraform, Log: r.console}
 		if err := r.config.Synth(r.ctx, options); err != nil {
+			return nil, err
+		}
+		if err := r.recordOrigin(); err != nil {
 			return nil, err
 		}
 	}
@@ -160,18 +158,6 @@ func (r *run) sessionFor(app *project.App) (*deploy.Session, error) {
 	}
 	r.session = session
 	return session, nil
-}
-
-func (r *run) scope() (ledger.Scope, error) {
-	context, err := r.config.AppContext(r.contextJSON)
-	if err != nil {
-		return ledger.Scope{}, err
-	}
-	encoded, err := json.Marshal(context)
-	return ledger.Scope{
-		App: cmp.Or(r.app, r.config.App), Context: fmt.Sprintf("%x", sha256.Sum256(encoded)),
-		Environment: cmp.Or(r.environment, r.config.Settings.Environment), Workspace: cmp.Or(os.Getenv("TF_WORKSPACE"), backend.DefaultWorkspace),
-	}, err
 }
 
 // pluginCache returns the cache that Terraform will use, and gives it cdktf-cli's default.

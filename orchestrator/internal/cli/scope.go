@@ -1,0 +1,88 @@
+package cli
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/cdktforchestrator/cdktf-orchestrator/constructs/assembly"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/atomicfile"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/backend"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/home"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/ledger"
+)
+
+const originVersion = 1
+
+// origin is what made an output folder. A run with --skip-synth is not told that, and would
+// otherwise take another environment's stacks for its own orphans.
+type origin struct {
+	Version int    `json:"version"`
+	App     string `json:"app"`
+	// Context and Manifest are digests. The second shows whether another program has synthesized since.
+	Context  string `json:"context"`
+	Manifest string `json:"manifest"`
+}
+
+func (r *run) scope() (ledger.Scope, error) {
+	made, err := r.statedOrigin()
+	if err == nil && r.skipSynth {
+		made, err = r.recordedOrigin(made)
+	}
+	return ledger.Scope{
+		App: made.App, Context: made.Context,
+		Environment: cmp.Or(r.environment, r.config.Settings.Environment), Workspace: cmp.Or(os.Getenv("TF_WORKSPACE"), backend.DefaultWorkspace),
+	}, err
+}
+
+// statedOrigin goes by this run's flags and settings.
+func (r *run) statedOrigin() (origin, error) {
+	context, err := r.config.AppContext(r.contextJSON)
+	if err != nil {
+		return origin{}, err
+	}
+	encoded, err := json.Marshal(context)
+	if err != nil {
+		return origin{}, err
+	}
+	manifest, err := os.ReadFile(filepath.Join(r.config.OutDir(r.output), assembly.ManifestFile))
+	return origin{Version: originVersion, App: cmp.Or(r.app, r.config.App), Context: hexDigest(encoded), Manifest: hexDigest(manifest)}, err
+}
+
+// recordedOrigin returns stated if the output is not from a synth of ours in this checkout.
+func (r *run) recordedOrigin(stated origin) (origin, error) {
+	data, err := os.ReadFile(r.originFile())
+	if errors.Is(err, fs.ErrNotExist) {
+		return stated, nil
+	}
+	var recorded origin
+	if err == nil {
+		err = json.Unmarshal(data, &recorded)
+	}
+	if err != nil {
+		return stated, fmt.Errorf("cannot read %s (%w); run without --skip-synth", r.originFile(), err)
+	}
+	if err := home.CheckVersion(r.originFile(), recorded.Version, originVersion); err != nil || recorded.Manifest != stated.Manifest {
+		return stated, err
+	}
+	return recorded, nil
+}
+
+func (r *run) recordOrigin() error {
+	made, err := r.statedOrigin()
+	if err != nil {
+		return err
+	}
+	return atomicfile.WriteJSON(r.originFile(), made, atomicfile.Private)
+}
+
+func (r *run) originFile() string {
+	return r.home.Path("synth-" + hexDigest([]byte(r.home.Short(r.config.OutDir(r.output))))[:16] + ".json")
+}
+
+func hexDigest(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
