@@ -36,6 +36,27 @@ func TestDeployJobsRunOnlyWhenTheyAreDue(t *testing.T) {
 	expectTrace(t, p, trace+" gate")
 }
 
+func TestAFailedPreDeployJobRunsAgainWithAnEmptyPlan(t *testing.T) {
+	p := newProject(t)
+	before := p.Step("before")
+	write := func(input string) {
+		p.Write(stack{Name: "web", Main: block{"input": input}, Settings: block{"jobs": []block{{"on": "pre-deploy", "run": before.Run()}}}})
+	}
+	write("1")
+	p.Deploy().ExpectExit(0)
+	before.Break()
+	write("2")
+	p.Deploy().ExpectExit(1)
+	write("1")
+	p.Deploy("web", "--changed").ExpectExit(1)
+	before.Heal()
+	p.Deploy().ExpectExit(0).ExpectStatuses("web=unchanged")
+	p.Deploy().ExpectExit(0)
+	if starts := before.Starts(); starts != 4 {
+		t.Errorf("the job started %d times, want 4", starts)
+	}
+}
+
 func TestAFailingFailedDeployJobDoesNotHideTheFirstError(t *testing.T) {
 	p := newProject(t)
 	slow := shellJob("failed-deploy", "sleep 600 & wait")

@@ -26,6 +26,11 @@ func (l *life) deploy() error {
 	if err := l.persist(l.converge); err != nil {
 		return err
 	}
+	if entry, _ := l.entry(l.key); entry.PreDeployFailed {
+		if err := l.beforeChange(); err != nil {
+			return err
+		}
+	}
 	if err := l.verify(); err != nil {
 		return err
 	}

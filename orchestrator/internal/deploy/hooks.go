@@ -93,8 +93,8 @@ func (l *life) beforeChange() (err error) {
 	l.slot.Without(func() {
 		if l.destroy {
 			err = l.stop()
-		} else {
-			err = l.runJobs(assembly.PreDeploy, l.gateInput(event.RunningJob))
+		} else if err = l.runJobs(assembly.PreDeploy, l.gateInput(event.RunningJob)); err != nil {
+			err = errors.Join(err, l.recordPreDeployFailure())
 		}
 	})
 	l.prepared = err == nil

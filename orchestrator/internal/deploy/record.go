@@ -74,6 +74,17 @@ func (l *life) recordDeploy(at progress) error {
 	return l.put(entry, old)
 }
 
+// recordPreDeployFailure has nothing to note for a stack that the ledger does not know yet.
+func (l *life) recordPreDeployFailure() error {
+	old, found := l.entry(l.key)
+	if !found {
+		return nil
+	}
+	entry := old
+	entry.PreDeployFailed, entry.Inputs = true, nil
+	return l.put(entry, old)
+}
+
 func (l *life) recordDestroy() error {
 	if _, found := l.entry(l.key); !found || !l.current.Empty() {
 		return nil
@@ -99,7 +110,7 @@ func (l *life) describe(old ledger.Entry) (ledger.Entry, error) {
 	entry.Scope, entry.Dir, entry.Peers = l.Scope, l.Keeper.Home.Short(l.Config.Dir), l.peers
 	entry.Settings, entry.Variables = l.settings, string(l.valuesWithout(l.values, private).File())
 	entry.Archived, entry.Inputs = digest(config, l.providers()), nil
-	entry.Needs, entry.Reads = nil, l.reads(l.stack)
+	entry.Needs, entry.Reads, entry.PreDeployFailed = nil, l.reads(l.stack), false
 	for _, need := range l.App.Graph.Needs(l.Stack) {
 		entry.Needs = append(entry.Needs, l.Session.stacks[need].key)
 	}
