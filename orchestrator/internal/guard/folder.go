@@ -35,6 +35,7 @@ const (
 type Status struct {
 	// Starting is set before Terraform is started, so a call without it did nothing.
 	Starting    time.Time `json:"starting,omitzero"`
+	Guard       proc.ID   `json:"guard,omitzero"`
 	Child       proc.ID   `json:"child,omitzero"`
 	Interrupted bool      `json:"interrupted,omitempty"`
 	Ended       time.Time `json:"ended,omitzero"`
@@ -81,6 +82,7 @@ func (f Folder) Prepare() error {
 func (f Folder) Ask(request Request) {
 	if f.requested() < request {
 		_ = os.Truncate(f.requestFile(), int64(request)) // Without the file there is no call to stop.
+		f.Status().Guard.Nudge()                         // One that is not on record yet looks at the file anyway.
 	}
 }
 
@@ -98,7 +100,7 @@ func (f Folder) Status() Status {
 	var status Status
 	for _, record := range records {
 		if !record.Starting.IsZero() {
-			status.Starting = record.Starting
+			status.Starting, status.Guard = record.Starting, record.Guard
 		}
 		if record.Child.PID != 0 {
 			status.Child = record.Child

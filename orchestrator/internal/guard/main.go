@@ -44,22 +44,28 @@ func run(encoded string, args []string) (int, error) {
 		_, err := fmt.Println(spec.Version)
 		return 0, err
 	}
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGPIPE)
+	signals, wake := make(chan os.Signal, 1), make(chan os.Signal, 1)
+	for _, listener := range []chan os.Signal{signals, wake} {
+		signal.Notify(listener, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT, syscall.SIGPIPE)
+	}
+	watch := watch{wake: wake, interval: PollInterval}
+	if proc.NotifyNudges(wake) {
+		watch.interval = time.Second // Polling is then only a safety net. At full rate it would cost as much as a plan.
+	}
 	presence := spec.Folder.presence()
 	if err := presence.Lock(); err != nil {
 		return 0, err
 	}
 	defer runtime.KeepAlive(presence)
-	stopping := func() bool { return len(signals) > 0 || !spec.Parent.Alive() }
-	if stopping() || spec.Folder.requested() != 0 {
+	watch.stopping = func() bool { return len(signals) > 0 || !spec.Parent.Alive() }
+	if watch.stopping() || spec.Folder.requested() != 0 {
 		return 0, errors.New("stopped before Terraform started")
 	}
 	command, err := spec.start(args)
 	if err != nil {
 		return 0, err
 	}
-	return spec.await(command, stopping)
+	return spec.await(command, watch)
 }
 
 func (s Spec) start(args []string) (*exec.Cmd, error) {
@@ -73,7 +79,7 @@ func (s Spec) start(args []string) (*exec.Cmd, error) {
 		}
 		command.Stdout, command.Stderr = output, output
 	}
-	if err := s.Folder.record(Status{Starting: time.Now()}); err != nil {
+	if err := s.Folder.record(Status{Starting: time.Now(), Guard: proc.Identify(os.Getpid())}); err != nil {
 		return nil, err
 	}
 	if err := command.Start(); err != nil {
@@ -83,7 +89,7 @@ func (s Spec) start(args []string) (*exec.Cmd, error) {
 }
 
 // await sees Terraform through. Whatever cannot be recorded from here on is no reason to leave it.
-func (s Spec) await(command *exec.Cmd, stopping func() bool) (int, error) {
+func (s Spec) await(command *exec.Cmd, watch watch) (int, error) {
 	child := proc.Identify(command.Process.Pid)
 	_ = s.Folder.record(Status{Child: child})
 	ended := make(chan struct{})
@@ -91,7 +97,7 @@ func (s Spec) await(command *exec.Cmd, stopping func() bool) (int, error) {
 		_ = command.Wait() // ProcessState holds the outcome.
 		close(ended)
 	}()
-	s.Folder.supervise(child, ended, stopping)
+	s.Folder.supervise(child, ended, watch)
 
 	exit := &Exit{Code: command.ProcessState.ExitCode(), Text: command.ProcessState.String()}
 	if exit.Code < 0 || exit.Code > 2 {

@@ -1,38 +1,48 @@
 package guard
 
 import (
+	"os"
 	"time"
 
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/proc"
 )
 
-// PollInterval bounds how long a request, or the orchestrator's death, goes unnoticed.
+// PollInterval is how often to look for what no signal tells of.
 const PollInterval = 25 * time.Millisecond
+
+// watch is when a supervisor looks for requests, and what else makes it interrupt.
+type watch struct {
+	wake     <-chan os.Signal
+	interval time.Duration
+	stopping func() bool
+}
 
 // supervise passes on requests until child has ended. It interrupts once at most,
 // because a second interrupt makes Terraform abandon the resources in flight.
-func (f Folder) supervise(child proc.ID, ended <-chan struct{}, stopping func() bool) {
-	ticker := time.NewTicker(PollInterval)
-	defer ticker.Stop()
+func (f Folder) supervise(child proc.ID, ended <-chan struct{}, watch watch) {
 	interrupted := f.Status().Interrupted
 	// An interrupted provisioner's shell is killed, but what that shell started is not.
 	var busy []proc.ID
-	for {
+	for pause := watch.interval; ; {
+		switch request := f.requested(); {
+		case request == Kill:
+			child.Kill()
+		case !interrupted && (request == Interrupt || watch.stopping()):
+			interrupted, busy = true, child.Descendants()
+			_ = f.record(Status{Interrupted: true}) // A full disk must not hold back the interrupt.
+			child.Interrupt()
+		}
 		select {
 		case <-ended:
 			for _, straggler := range busy {
 				straggler.Kill()
 			}
 			return
-		case <-ticker.C:
-		}
-		switch request := f.requested(); {
-		case request == Kill:
-			child.Kill()
-		case !interrupted && (request == Interrupt || stopping()):
-			interrupted, busy = true, child.Descendants()
-			_ = f.record(Status{Interrupted: true}) // A full disk must not hold back the interrupt.
-			child.Interrupt()
+		case <-watch.wake:
+			// A dying parent nudges us a moment before it shows as dead, so look again soon.
+			pause = time.Millisecond
+		case <-time.After(pause):
+			pause = min(2*pause, watch.interval)
 		}
 	}
 }
@@ -54,7 +64,7 @@ func (f Folder) Await() Status {
 			}
 			close(ended)
 		}()
-		f.supervise(child, ended, func() bool { return false })
+		f.supervise(child, ended, watch{interval: PollInterval, stopping: func() bool { return false }})
 		_ = f.record(Status{Child: child, Ended: time.Now()}) // Without it the call is only looked at again.
 	}
 	status := f.Status()

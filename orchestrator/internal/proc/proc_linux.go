@@ -3,6 +3,7 @@ package proc
 import (
 	"bytes"
 	"os"
+	"os/signal"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,10 +11,26 @@ import (
 	"syscall"
 )
 
-// OutliveParent undoes the SIGKILL that terraform-exec arranges for its parent's death.
+// OutliveParent turns the SIGKILL that terraform-exec arranges for its parent's death into a nudge.
 // The setting belongs to the main thread, so this must be called there.
 func OutliveParent() {
-	_, _, _ = syscall.RawSyscall(syscall.SYS_PRCTL, syscall.PR_SET_PDEATHSIG, 0, 0)
+	_, _, _ = syscall.RawSyscall(syscall.SYS_PRCTL, syscall.PR_SET_PDEATHSIG, uintptr(nudge), 0)
+}
+
+// nudge only wakes a process, so that it need not poll. Go ignores it unless asked for it.
+const nudge = syscall.SIGUSR1
+
+// NotifyNudges sends nudges to the channel, and reports whether this system has them.
+func NotifyNudges(nudges chan<- os.Signal) bool {
+	signal.Notify(nudges, nudge)
+	return true
+}
+
+// Nudge wakes the process.
+func (id ID) Nudge() {
+	if id.Alive() {
+		_ = syscall.Kill(id.PID, nudge) // It may have just ended.
+	}
 }
 
 // Leader finds the oldest session leader that was started with this NAME=value in its environment.

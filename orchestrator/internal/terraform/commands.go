@@ -74,6 +74,7 @@ func (w *Workdir) Plan(ctx context.Context, call Call, planFile string, o Option
 
 // Apply applies exactly planFile. Without one, it plans and applies in one step.
 func (w *Workdir) Apply(ctx context.Context, call Call, planFile string, o Options) Result {
+	call.pace = prompt
 	chosen, args := o.execution(), o.ApplyArgs
 	if planFile == "" {
 		chosen, args = o.planning(), slices.Concat(o.PlanArgs, o.ApplyArgs)

@@ -3,6 +3,7 @@ package terraform
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"os"
 	"slices"
@@ -42,7 +43,15 @@ type Call struct {
 	Environ []string
 	// On must not block for long, though Terraform never waits for it.
 	On func(Message)
+	// pace is how often the output is read.
+	pace time.Duration
 }
+
+// An apply's events go to the journal, so they are read soon. Other output can wait, which saves CPU.
+const (
+	prompt    = 100 * time.Millisecond
+	unhurried = 500 * time.Millisecond
+)
 
 // In returns the working folder dir, with more environment variables.
 func (r *Runner) In(dir string, environ ...string) *Workdir {
@@ -105,7 +114,7 @@ func (w *Workdir) call(ctx context.Context, call Call, spooled bool, run command
 	over := make(chan struct{})
 	defer close(over)
 	go w.runner.relay(ctx, call.Folder, killAfter, over)
-	return w.follow(ctx, call.Folder, newSpool(file, call.On), run)
+	return w.follow(ctx, call.Folder, newSpool(file, call.On), cmp.Or(call.pace, unhurried), run)
 }
 
 func (w *Workdir) prepare(call Call, spooled, rescue bool) error {
@@ -132,7 +141,7 @@ func (w *Workdir) prepare(call Call, spooled, rescue bool) error {
 	return call.Folder.Prepare()
 }
 
-func (w *Workdir) follow(ctx context.Context, folder guard.Folder, output *spool, run command) Result {
+func (w *Workdir) follow(ctx context.Context, folder guard.Folder, output *spool, interval time.Duration, run command) Result {
 	var stderr bytes.Buffer
 	w.exec.SetStdout(nil) // The JSON commands leave their writer installed.
 	w.exec.SetStderr(&stderr)
@@ -144,7 +153,7 @@ func (w *Workdir) follow(ctx context.Context, folder guard.Folder, output *spool
 		result.problem = run(context.WithoutCancel(ctx), w.exec)
 		result.Status = folder.Await()
 	}()
-	ticker := time.NewTicker(guard.PollInterval)
+	ticker := time.NewTicker(interval)
 	defer ticker.Stop()
 	for running := true; running; output.drain() {
 		select {
