@@ -69,6 +69,9 @@ func run(encoded string, args []string) (int, error) {
 }
 
 func (s Spec) start(args []string) (*exec.Cmd, error) {
+	if s.JSON {
+		args = slices.Insert(args, 1, "-json")
+	}
 	command := exec.Command(s.Program, args...)
 	command.Env, command.SysProcAttr = s.restore(os.Environ()), proc.Detached()
 	command.Stdout, command.Stderr = os.Stdout, os.Stderr

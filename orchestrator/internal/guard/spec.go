@@ -29,6 +29,8 @@ type Spec struct {
 	Spool bool
 	// Rescue moves an errored.tfstate to the folder as soon as Terraform ends.
 	Rescue bool
+	// JSON adds -json to the command. terraform-exec would first spend a process on asking the version.
+	JSON bool
 	// Version answers the `version -json` that terraform-exec asks on its own.
 	Version string
 	Parent  proc.ID

@@ -2,7 +2,6 @@ package terraform
 
 import (
 	"context"
-	"io"
 	"slices"
 	"strings"
 	"time"
@@ -60,12 +59,13 @@ func (w *Workdir) Init(ctx context.Context, call Call, o InitOptions) Result {
 
 // Plan plans, to planFile if one is named.
 func (w *Workdir) Plan(ctx context.Context, call Call, planFile string, o Options) Result {
+	call.json = true
 	options := []tfexec.PlanOption{tfexec.Out(planFile)}
 	for _, option := range o.planning() {
 		options = append(options, option)
 	}
 	result := w.stream(ctx, call.with("TF_CLI_ARGS_plan", o.PlanArgs), func(ctx context.Context, tf *tfexec.Terraform) error {
-		_, err := tf.PlanJSON(ctx, io.Discard, options...)
+		_, err := tf.Plan(ctx, options...)
 		return err
 	})
 	result.OfPlan = true
@@ -74,7 +74,7 @@ func (w *Workdir) Plan(ctx context.Context, call Call, planFile string, o Option
 
 // Apply applies exactly planFile. Without one, it plans and applies in one step.
 func (w *Workdir) Apply(ctx context.Context, call Call, planFile string, o Options) Result {
-	call.pace = prompt
+	call.json, call.pace = true, prompt
 	chosen, args := o.execution(), o.ApplyArgs
 	if planFile == "" {
 		chosen, args = o.planning(), slices.Concat(o.PlanArgs, o.ApplyArgs)
@@ -84,7 +84,7 @@ func (w *Workdir) Apply(ctx context.Context, call Call, planFile string, o Optio
 		options = append(options, option)
 	}
 	return w.stream(ctx, call.with("TF_CLI_ARGS_apply", args), func(ctx context.Context, tf *tfexec.Terraform) error {
-		return tf.ApplyJSON(ctx, io.Discard, options...)
+		return tf.Apply(ctx, options...)
 	})
 }
 

@@ -42,7 +42,8 @@ type Call struct {
 	Folder  guard.Folder
 	Environ []string
 	// On must not block for long, though Terraform never waits for it.
-	On func(Message)
+	On   func(Message)
+	json bool
 	// pace is how often the output is read.
 	pace time.Duration
 }
@@ -129,7 +130,7 @@ func (w *Workdir) prepare(call Call, spooled, rescue bool) error {
 	}
 	spec := guard.Spec{
 		Program: w.runner.Engine.Path, Version: string(w.runner.Engine.VersionJSON),
-		Folder: call.Folder, Spool: spooled, Rescue: rescue,
+		Folder: call.Folder, Spool: spooled, Rescue: rescue, JSON: call.json,
 	}
 	environ, err := spec.Environ(slices.Concat(w.environ, call.Environ))
 	if err == nil {
@@ -143,7 +144,6 @@ func (w *Workdir) prepare(call Call, spooled, rescue bool) error {
 
 func (w *Workdir) follow(ctx context.Context, folder guard.Folder, output *spool, interval time.Duration, run command) Result {
 	var stderr bytes.Buffer
-	w.exec.SetStdout(nil) // The JSON commands leave their writer installed.
 	w.exec.SetStderr(&stderr)
 	over := make(chan struct{})
 	var result Result
