@@ -44,27 +44,27 @@ func deployTwice(b *testing.B, p *harness.Project, count int) {
 
 // BenchmarkStandIn shows our own cost, with a script that answers at once in place of Terraform.
 func BenchmarkStandIn(b *testing.B) {
-	standIn, err := filepath.Abs("testdata/terraform")
-	check(b, err)
 	for _, count := range []int{100, 1000, 10000} {
 		b.Run(fmt.Sprint("stacks=", count), func(b *testing.B) {
 			p := harness.New(b)
-			recordAnswers(p)
-			p.Env["TERRAFORM_BINARY_NAME"], p.Env["PROJECT"] = standIn, p.Dir
+			useStandIn(b, p)
 			chained(p, count)
 			deployTwice(b, p, count)
 		})
 	}
 }
 
-// recordAnswers has real Terraform make the state and the empty plan that the stand-in copies.
-func recordAnswers(p *harness.Project) {
+// useStandIn first has real Terraform make the state and the empty plan that the stand-in copies.
+func useStandIn(b *testing.B, p *harness.Project) {
 	p.Write(harness.Stack{Name: "model"}, harness.Stack{Name: "reader", Reads: []string{"model"}})
 	p.Synth()
 	for _, args := range [][]string{{"init"}, {"apply", "-auto-approve"}, {"plan", "-out", p.Path("empty.tfplan")}} {
 		p.Terraform("model", args...).ExpectExit(0)
 	}
 	p.WriteFile("deployed.tfstate", p.ReadFile("terraform.model.tfstate"))
+	standIn, err := filepath.Abs("testdata/terraform")
+	check(b, err)
+	p.Env["TERRAFORM_BINARY_NAME"], p.Env["PROJECT"] = standIn, p.Dir
 }
 
 // BenchmarkRealTerraform deploys many stacks to an http backend.
@@ -100,12 +100,19 @@ func BenchmarkListing(b *testing.B) {
 const megabyte = 1 << 20
 
 // BenchmarkProvisionerOutput shows that memory does not grow with what a stack prints.
+// Terraform itself spends a second on each megabyte, so the stand-in prints the gigabyte.
 func BenchmarkProvisionerOutput(b *testing.B) {
-	for _, size := range []int{10, 1024} {
+	const mostFromTerraform = 10
+	for _, size := range []int{mostFromTerraform, 1024} {
 		b.Run(fmt.Sprint("MB=", size), func(b *testing.B) {
 			p := harness.New(b)
 			p.UseEngine(harness.Terraform115)
-			noise := fmt.Sprintf("yes %s | head -c %d", strings.Repeat("x", 1023), size*megabyte)
+			line := strings.Repeat("x", 1023)
+			if size > mostFromTerraform {
+				useStandIn(b, p)
+				p.Env["NOISE"], p.Env["NOISE_LINES"] = line, fmt.Sprint(size*1024)
+			}
+			noise := fmt.Sprintf("yes %s | head -c %d", line, size*megabyte)
 			p.Write(harness.Stack{Name: "noisy", Main: harness.Provisioner(noise)})
 			p.Synth()
 			measure(b, p, append(deployEverything, "--report", "report.json")...).report(b, "")

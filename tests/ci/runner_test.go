@@ -238,8 +238,8 @@ func (m *machine) shell(script, dir string, env map[string]string, onCancel []si
 		case <-time.After(s.grace):
 		}
 	}
-	m.note("killed\n")
 	m.killAll()
+	m.note("killed\n") // Tests wait for this line, so it must follow the kill.
 	<-exited
 	return cancelled
 }
