@@ -60,6 +60,18 @@ func TestNoWaitSkipsReadyGatesButDoesNotForgetThem(t *testing.T) {
 	p.Deploy("*", "--changed").ExpectExit(1).ExpectStatuses("web=failed dependent=blocked")
 }
 
+func TestNothingIsPrunedOnTheStrengthOfASkippedGate(t *testing.T) {
+	p := newProject(t)
+	url, _ := service(t, http.StatusForbidden)
+	p.Write(stack{Name: "base"}, stack{Name: "blue"})
+	p.Deploy().ExpectExit(0)
+	p.Write(stack{Name: "base"}, healthChecked("green", url))
+	p.Deploy("*", "--no-wait", "--prune").ExpectExit(1).ExpectOutput("ready gates of green", "destroy blue", "leave out --no-wait")
+	if p.Exists("terraform.green.tfstate") || len(p.State("blue").Created()) != 1 {
+		t.Error("the refused run changed a stack")
+	}
+}
+
 // The harness fails the tests below if a child is left running.
 const withChild = "sleep 600 & echo a child runs; wait"
 

@@ -70,6 +70,8 @@ func (p *Pipeline) validate() error {
 	switch {
 	case p.MaxJobs < 1 || p.MaxJobs > mostJobs:
 		return fmt.Errorf("maxJobs must be from 1 to %d", mostJobs)
+	case p.Prune && slices.Contains(p.Flags.Deploy, "--no-wait"):
+		return errors.New("prune cannot go with --no-wait in flags.deploy: a stack could be destroyed before its successor is ready")
 	case p.Prune && !p.SharedLedger:
 		return errors.New("prune needs orchestrator.ledger: without it a clean checkout does not know what was deployed")
 	case !regexp.MustCompile(`^[\pL\pN_./@-]+$`).MatchString(p.Branch):

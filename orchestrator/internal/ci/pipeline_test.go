@@ -13,6 +13,7 @@ func TestBadSettingIsNamed(t *testing.T) {
 	for want, settings := range map[string]project.CI{
 		"ci.maxJobs":        {MaxJobs: 251},
 		"ci.prune needs":    {Prune: true},
+		"ci.prune cannot":   {Prune: true, Flags: project.CIFlags{Deploy: []string{"--no-wait"}}},
 		"ci.branch":         {Branch: "main' || true"},
 		"ci.env":            {Env: map[string]string{"A B": "1"}},
 		"ci.flags":          {Flags: project.CIFlags{Plan: []string{"--var", "a=x\ny"}}},

@@ -12,7 +12,7 @@ import (
 )
 
 func newCI() *cobra.Command {
-	return commandGroup("ci", "Generate a pipeline with a job for each stack, and do the work of its jobs",
+	return commandGroup("ci", "Generate a pipeline with a job for each stack, and run its jobs",
 		newGenerator("github", "GitHub Actions", ".github/workflows/orchestrator.yml", (*ci.Pipeline).GitHubWorkflow),
 		newGenerator("gitlab", "GitLab CI", ".gitlab-ci.yml", (*ci.Pipeline).GitLabPipeline),
 		newCISynth(), newCIUnpack(), newCIDeploy(), newCIRescue(), newCIRelease(),

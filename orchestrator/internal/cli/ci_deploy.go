@@ -15,7 +15,7 @@ func newCIDeploy() *cobra.Command {
 	f := newFlags()
 	cmd := &cobra.Command{
 		Use:   "deploy JOB",
-		Short: "Deploy the stacks of one job of a generated pipeline, without asking",
+		Short: "Deploy one job of a generated pipeline, without asking",
 		Long: "Deploy the stacks of one job of a generated pipeline, from the synthesized app and without asking.\n" +
 			"The job \"" + ci.HandoverJob + "\" has the stacks that drop an output, and the deployed stacks that still read it.",
 		Example: "  orchestrator ci deploy deploy-network --report report.json",

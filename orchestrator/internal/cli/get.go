@@ -18,7 +18,7 @@ func newGet() *cobra.Command {
 	var folder string
 	cmd := &cobra.Command{
 		Use:   "get",
-		Short: "Generate typed Go packages for the providers and modules in cdktf.json",
+		Short: "Generate typed Go packages for providers and modules",
 		Long: "Generate typed Go packages for terraformProviders and terraformModules in cdktf.json.\n" +
 			`To keep only some of a provider's types, write its entry as {"source": "hashicorp/aws", "types": ["aws_vpc", "data.aws_ami"]}.`,
 		Example: "  orchestrator get\n  orchestrator get --output gen",

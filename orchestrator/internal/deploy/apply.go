@@ -86,6 +86,11 @@ func (l *life) converge() error {
 	if err := l.checkApproval(made); err != nil {
 		return err
 	}
+	if postponement, err := l.postpone(made); err != nil {
+		return err
+	} else if postponement != nil {
+		return l.applyRest(postponement)
+	}
 	if err := l.beforeChange(); err != nil {
 		return err
 	}

@@ -93,7 +93,7 @@ func (s *Session) errandFor(ctx context.Context, g *graph.Graph, patterns []stri
 	} else {
 		err = s.checkVariables(nil)
 	}
-	if err != nil {
+	if err = cmp.Or(err, s.checkReadinessIsKnown(work)); err != nil {
 		return work, err
 	}
 	*work.order, err = s.arrange(g, func(name string) bool { return s.PruneLater || work.doomedStacks[name] != nil })
@@ -191,9 +191,13 @@ func (s *Session) carryOut(ctx context.Context, work errand, approvals map[strin
 	if done, err := s.inTurn(ctx, passes); !done || work.order == nil {
 		return err
 	}
-	last := deploy(work.order.graph.Subset(work.order.last), false)
-	last.work = (*life).dropRetained
-	_, err := s.inTurn(ctx, []*pass{last})
+	passes = nil
+	for _, wave := range work.order.last {
+		last := deploy(work.order.graph.Subset(wave), false)
+		last.work = (*life).dropRetained
+		passes = append(passes, last)
+	}
+	_, err := s.inTurn(ctx, passes)
 	return err
 }
 

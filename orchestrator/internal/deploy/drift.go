@@ -67,8 +67,9 @@ func (l *life) drift() error {
 }
 
 // verify plans again after an apply, and fails with whatever has not converged.
+// A stack with postponed deletions is verified in its second turn.
 func (l *life) verify() error {
-	if !l.Verify || l.appliedAt.IsZero() {
+	if !l.Verify || l.appliedAt.IsZero() || len(l.postponed) > 0 {
 		return nil
 	}
 	made, err := l.makePlan(planning{})

@@ -147,7 +147,7 @@ func (l *life) afterDeploy() error {
 			return err
 		}
 	}
-	return l.recordDeploy(progress{complete: !gated || !l.NoWait})
+	return l.recordDeploy(progress{complete: (!gated || !l.NoWait) && len(l.postponed) == 0})
 }
 
 func (l *life) afterDestroy() error {

@@ -151,6 +151,20 @@ func (s *Session) checkSecretsGiven(work errand) error {
 	return nil
 }
 
+// checkReadinessIsKnown refuses to destroy orphans on the strength of ready gates that nobody waited for.
+func (s *Session) checkReadinessIsKnown(work errand) error {
+	if !s.NoWait || work.doomed == nil {
+		return nil
+	}
+	for _, name := range work.order.graph.Names() {
+		if len(s.stacks[name].settings.Ready) > 0 {
+			return fmt.Errorf("--no-wait skips the ready gates of %s, so the prune could destroy %s before its successor works; "+
+				"leave out --no-wait, or leave out --prune and run `orchestrator prune` later", name, strings.Join(work.doomed.Names(), ", "))
+		}
+	}
+	return nil
+}
+
 // An orphan goes back into its old folder, where its relative paths mean what they did.
 func (s *Session) reviveOne(ctx context.Context, entry ledger.Entry) (*stack, error) {
 	dir := s.Keeper.Home.Long(entry.Dir)

@@ -33,6 +33,7 @@ type planning struct {
 	// quiet keeps the plan and its output to the caller. ahead says that it is not the stack's turn yet.
 	quiet, ahead            bool
 	refreshOnly, notRefresh bool
+	targets                 []string
 }
 
 func (l *life) options() (terraform.Options, error) {
@@ -117,7 +118,7 @@ func (l *life) makePlan(how planning) (*plan, error) {
 	if how.ahead {
 		options.LockTimeout = 0 // The stack waits for a lock in its turn, where its own timeout applies.
 	}
-	options.Destroy = options.Destroy && !how.refreshOnly
+	options.Destroy, options.Targets = options.Destroy && !how.refreshOnly, how.targets
 	made := &plan{workdir: cmp.Or(how.workdir, l.Workdir)}
 	if !l.remote {
 		if made.file, err = l.privateFile(".tfplan", nil); err != nil {

@@ -32,15 +32,19 @@ func (l *life) recordIntent() error {
 		if entry, err = l.describe(old); err != nil {
 			return err
 		}
-		// Until the apply has succeeded, the stack may still read what it used to.
-		for producer, outputs := range old.Reads {
-			entry.Reads[producer] = slices.Compact(slices.Sorted(slices.Values(slices.Concat(entry.Reads[producer], outputs))))
-		}
-		entry.Needs = slices.Compact(slices.Sorted(slices.Values(slices.Concat(entry.Needs, old.Needs))))
+		keepReads(&entry, old)
 		entry.Owed = !l.destroy
 	}
 	entry.Inputs, entry.Secrets = nil, old.Secrets.Outdated()
 	return l.put(entry, old)
+}
+
+// keepReads is for a stack that has not been applied whole, and so may still use what it used to read.
+func keepReads(entry *ledger.Entry, old ledger.Entry) {
+	for producer, outputs := range old.Reads {
+		entry.Reads[producer] = slices.Compact(slices.Sorted(slices.Values(slices.Concat(entry.Reads[producer], outputs))))
+	}
+	entry.Needs = slices.Compact(slices.Sorted(slices.Values(slices.Concat(entry.Needs, old.Needs))))
 }
 
 func (l *life) recordDeploy(at progress) error {
@@ -51,10 +55,16 @@ func (l *life) recordDeploy(at progress) error {
 	}
 	if l.partial() && old.Key != "" {
 		entry.Reads, entry.Needs = old.Reads, old.Needs // What was left out is as it was.
+	} else if len(l.postponed) > 0 {
+		keepReads(&entry, old)
 	}
 	entry.Owed, entry.Outputs = at.owed, map[string]ledger.Output{}
 	for name, output := range l.current.Outputs {
-		entry.Outputs[name] = ledger.Output{Digest: state.Digest(output.Value), Sources: l.Config.Outputs[name].Sources}
+		sources := old.Outputs[name].Sources // A retained output is no longer in the configuration.
+		if declared, found := l.Config.Outputs[name]; found {
+			sources = declared.Sources
+		}
+		entry.Outputs[name] = ledger.Output{Digest: state.Digest(output.Value), Sources: sources}
 	}
 	if offered, found := l.published(l.Location); found && !l.partial() {
 		entry.Secrets = offered.record

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/ext/typeexpr"
@@ -59,29 +60,38 @@ func typeConstraint(output state.Output) string {
 	return "any"
 }
 
-// dropRetained is a producer's work once its consumers have let go. It edits the state, because
-// another apply would repeat whatever changes with every plan.
+// dropRetained is a producer's work once its consumers have let go. If only outputs are left, it
+// edits the state, because another apply would repeat whatever changes with every plan.
 func (l *life) dropRetained() error {
+	if len(l.postponed) > 0 {
+		return l.finishPostponed()
+	}
 	l.result.Status = report.Unchanged
+	if err := l.editOutputs(nil, l.retained); err != nil || l.result.Status == report.Unchanged {
+		return err
+	}
+	l.print("no stack reads these outputs any more, so they are gone: " + strings.Join(l.retained, ", "))
+	return l.recordDropped()
+}
+
+// editOutputs sets and drops outputs in the state, and changes nothing else.
+func (l *life) editOutputs(set map[string]state.Output, drop []string) error {
 	if err := l.read(l.ctx); err != nil {
 		return err
 	}
-	next, err := l.current.WithoutOutputs(l.retained)
-	if err != nil || len(next.Outputs) == len(l.current.Outputs) {
+	next, err := l.current.WithOutputs(set, drop)
+	if err != nil || len(set) == 0 && len(next.Outputs) == len(l.current.Outputs) {
 		return err
 	}
-	if _, err := l.Keeper.Backup(l.Target, "before-dropping-outputs", l.current); err != nil {
+	if _, err := l.Keeper.Backup(l.Target, "before-editing-outputs", l.current); err != nil {
 		return err
 	}
+	began := time.Now()
 	if err := l.Keeper.Replace(l.ctx, l.Target, l.current, next); err != nil {
 		return err
 	}
-	l.result.Status = report.Applied
-	l.print("no stack reads these outputs any more, so they are gone: " + strings.Join(l.retained, ", "))
-	if err := l.read(l.Keeper.Abandon); err != nil {
-		return err
-	}
-	return l.recordDropped()
+	l.markApplied(began)
+	return l.read(l.Keeper.Abandon)
 }
 
 // recordDropped keeps the rest of the entry, which the stack's turn in this run has just written.

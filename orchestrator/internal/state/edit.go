@@ -157,17 +157,26 @@ func (s *State) Without(addresses []string) (*State, []string, error) {
 	return next, dropped, err
 }
 
-// WithoutOutputs returns s less those outputs.
-func (s *State) WithoutOutputs(names []string) (*State, error) {
+// WithOutputs returns s with some outputs set, and others dropped. A null value drops one too, as in Terraform.
+func (s *State) WithOutputs(set map[string]Output, drop []string) (*State, error) {
 	file, resources, err := s.resourceMembers()
-	if err != nil || len(s.Outputs) == 0 {
-		return s, err
-	}
-	var outputs members
-	if err := json.Unmarshal(file["outputs"], &outputs); err != nil {
+	if err != nil {
 		return nil, err
 	}
-	for _, name := range names {
+	outputs := members{}
+	if len(s.Outputs) > 0 {
+		if err := json.Unmarshal(file["outputs"], &outputs); err != nil {
+			return nil, err
+		}
+	}
+	for name, output := range set {
+		if string(output.Value) == "null" {
+			delete(outputs, name)
+		} else if outputs[name], err = json.Marshal(output); err != nil {
+			return nil, err
+		}
+	}
+	for _, name := range drop {
 		delete(outputs, name)
 	}
 	if file["outputs"], err = json.Marshal(outputs); err != nil {

@@ -25,6 +25,7 @@ type Options struct {
 	VarFile     string
 	Parallelism int
 	LockTimeout time.Duration
+	Targets     []string
 	// PlanArgs and ApplyArgs are the user's own options for each step.
 	PlanArgs, ApplyArgs []string
 }
@@ -47,7 +48,11 @@ func (o Options) execution() []shared {
 }
 
 func (o Options) planning() []shared {
-	return append(o.execution(), tfexec.Destroy(o.Destroy), tfexec.RefreshOnly(o.RefreshOnly), tfexec.Refresh(!o.NoRefresh))
+	options := append(o.execution(), tfexec.Destroy(o.Destroy), tfexec.RefreshOnly(o.RefreshOnly), tfexec.Refresh(!o.NoRefresh))
+	for _, target := range o.Targets {
+		options = append(options, tfexec.Target(target))
+	}
+	return options
 }
 
 // Init initializes the working folder. It never migrates state.

@@ -48,6 +48,8 @@ func Mismatch(err *json.UnmarshalTypeError) error {
 	switch err.Type.Kind() {
 	case reflect.String:
 		want = "a string"
+	case reflect.Int, reflect.Int64, reflect.Uint64:
+		want = "a whole number"
 	case reflect.Bool:
 		want = "true or false"
 	case reflect.Slice, reflect.Array:
@@ -57,7 +59,9 @@ func Mismatch(err *json.UnmarshalTypeError) error {
 	}
 	kind, _, _ := strings.Cut(err.Value, " ")
 	found := map[string]string{"array": "a list", "object": "an object", "bool": "true or false"}[kind]
-	if found == "" {
+	if kind == "number" && strings.HasSuffix(want, "number") {
+		found = "one with a decimal point, an exponent or too many digits"
+	} else if found == "" {
 		found = "a " + kind
 	}
 	if err.Field == "" {
