@@ -242,16 +242,17 @@ func TestWhatARemovedStackUsesIsDeletedByTheRunAfterItsPrune(t *testing.T) {
 	p.PrependPath(p.Scratch("bin"))
 	p.WriteFile(p.Scratch("bin/gh"), "#!/bin/sh\necho c0ffee")
 	github.commit(p,
-		harness.Stack{Name: "network", Resources: map[string]harness.Block{"subnet": {}}},
+		harness.Stack{Name: "account"},
+		harness.Stack{Name: "network", Resources: map[string]harness.Block{"subnet": {"input": harness.Ref("account", "terraform_data.main.id")}}},
 		harness.Stack{Name: "cluster", Resources: map[string]harness.Block{"pool": {"input": harness.Ref("network", "terraform_data.subnet.id")}}},
 		harness.Stack{Name: "web", Main: harness.Block{"input": harness.Ref("cluster", "terraform_data.pool.id")}},
 	)
 	p.Deploy().ExpectExit(0)
 	github.commit(p, harness.Stack{Name: "network"}, harness.Stack{Name: "cluster"})
-	for _, want := range []string{"main subnet; main pool; ", "main; main; "} {
+	for _, want := range []string{"main; main subnet; main pool; ", "; main; main; "} {
 		github.start(t, p, push).expect("synth=success deploy-cluster=success deploy-network=success prune=success report=success")
 		var left []string
-		for _, name := range []string{"network", "cluster", "web"} {
+		for _, name := range []string{"account", "network", "cluster", "web"} {
 			left = append(left, strings.Join(backend.State(name).Created(), " "))
 		}
 		if got := strings.Join(left, "; "); got != want {

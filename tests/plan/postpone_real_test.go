@@ -22,7 +22,9 @@ func expectConverged(p *harness.Project) { p.Run("plan", "--detailed-exitcode").
 func TestWhatBlueUsesOutlivesIt(t *testing.T) {
 	harness.EachEngine(t, func(t *testing.T, p *harness.Project) {
 		p.Write(
-			stack{Name: "base", Resources: map[string]block{"blue": watched(p, "pool", 1), "rule": {}}},
+			stack{Name: "base", Resources: map[string]block{
+				"blue": watched(p, "pool", 1), "rule": {"input": "${terraform_data.blue[0].id}"}, "unrelated": {},
+			}},
 			user(p, "blue", "base", "terraform_data.blue[0].id"),
 		)
 		p.Deploy().ExpectExit(0)
@@ -39,14 +41,15 @@ func TestWhatBlueUsesOutlivesIt(t *testing.T) {
 			})},
 		)
 		for _, base := range []string{"applied", "unchanged"} {
-			p.Deploy("*", "--prune", "--verify", "--changed").ExpectExit(1).ExpectStatuses("base=" + base + " blue=blocked green=failed").
-				ExpectOutput("blue still uses terraform_data.blue[0]")
+			p.Deploy("*", "--prune", "--verify", "--changed").ExpectExit(1).ExpectStatuses("base="+base+" blue=blocked green=failed").
+				ExpectOutput("blue still uses terraform_data.blue[0]", "left for a later deploy").ExpectNoOutput("-target")
 			expectEqual(t, "base while green fails", created(p.State("base")), "blue green main rule")
 		}
 
 		green.Heal()
-		p.Run("plan", "--prune", "--out", "saved").ExpectExit(0)
-		p.Run("deploy", "--plan", "saved", "--verify").ExpectExit(0).ExpectStatuses("base=applied blue=destroyed green=applied")
+		p.Run("plan", "--prune", "--out", "saved").ExpectExit(0).ExpectOutput("these deletions come last")
+		p.Run("deploy", "--plan", "saved", "--verify").ExpectExit(0).ExpectStatuses("base=applied blue=destroyed green=applied").
+			ExpectNoOutput("left for a later deploy", "-target")
 		p.ExpectOrder("end green", "end blue", "start pool")
 		expectEqual(t, "base", created(p.State("base")), "green main")
 		expectConverged(p)
@@ -73,67 +76,136 @@ func TestAChainIsDeletedFromItsFarEnd(t *testing.T) {
 	expectConverged(p)
 }
 
-func TestAConsumerMovesToANewResourceBeforeTheOldOneGoes(t *testing.T) {
+func TestAnOrphanOutlivesThePostponedResourceOnIt(t *testing.T) {
 	p := newProject(t)
-	module := func(name string) stack {
-		p.WriteFile("modules/pool/main.tf", `
-resource "terraform_data" "`+name+`" {}
-output "`+name+`" { value = terraform_data.`+name+`.id }`)
-		return stack{Name: "a", Extra: block{"module": block{"pool": block{"source": "../../../modules/pool"}}}}
+	pool := harness.Merge(watched(p, "pool", 1), block{"input": harness.Ref("network", mainID)})
+	p.Write(
+		stack{Name: "network", Main: p.Step("network").OnDestroy()},
+		stack{Name: "cluster", Resources: map[string]block{"pool": pool}},
+		user(p, "web", "cluster", "terraform_data.pool[0].id"),
+	)
+	p.Deploy().ExpectExit(0)
+	p.Write(stack{Name: "cluster", Resources: map[string]block{"pool": watched(p, "pool", 0)}})
+	p.Deploy("*", "--prune").ExpectExit(0).ExpectStatuses("cluster=applied network=destroyed web=destroyed")
+	p.ExpectOrder("end web", "start pool", "end pool", "start network")
+}
+
+func TestADeletionInAModuleWaitsUntilTheConsumerIsReady(t *testing.T) {
+	p := newProject(t)
+	p.WriteFile("modules/m/main.tf", `resource "terraform_data" "pool" {}
+output "id" { value = terraform_data.pool.id }`)
+	a := func(count int) stack {
+		return stack{Name: "a", Extra: block{"module": block{"m": block{"source": "../../../modules/m", "count": count}}}}
 	}
-	p.Write(module("old"), stack{Name: "b", Main: block{"input": harness.Ref("a", "module.pool.old")}})
+	reading := func(module string) stack {
+		return stack{Name: "b", Main: block{"input": harness.Ref("a", module+".id")}}
+	}
+	p.Write(a(2), reading("module.m[1]"))
 	p.Deploy().ExpectExit(0)
 
-	move := p.Flaky("move")
-	p.Write(module("new"), stack{Name: "b", Main: harness.Merge(move.Resource(), block{"triggers_replace": harness.Ref("a", "module.pool.new")})})
-	p.Deploy().ExpectExit(1).ExpectStatuses("a=applied b=failed")
-	expectEqual(t, "a while b has not moved", created(p.State("a")), "main new old")
-	move.Heal()
-	p.Deploy("--resume").ExpectExit(0).ExpectStatuses("a=applied b=applied")
-	expectEqual(t, "a", created(p.State("a")), "main new")
+	b := reading("module.m[0]")
+	b.Settings = block{"ready": []block{{"command": block{"run": []string{"./ready"}}}}}
+	p.Write(a(1), b)
+	for range 2 {
+		expectReason(p.Deploy().ExpectExit(1), "b", "ready gate")
+		expectEqual(t, "a while b is not ready", created(p.State("a")), "main pool pool")
+	}
+	p.WriteFile("ready", "#!/bin/sh\n")
+	p.Deploy("--resume").ExpectExit(0).ExpectStatuses("a=applied b=unchanged")
+	expectEqual(t, "a", created(p.State("a")), "main pool")
 	expectConverged(p)
 }
 
-func TestARenamedObjectNeverExistsTwice(t *testing.T) {
+func TestARenamedObjectIsReplacedAsEver(t *testing.T) {
 	p := newProject(t)
 	app := func(name string, main block) {
 		p.Write(
-			stack{Name: "a", Bare: true, Resources: map[string]block{name: {"input": "a unique name"}}},
+			stack{Name: "a", Bare: true, Resources: map[string]block{name: {}}},
 			stack{Name: "b", Main: harness.Merge(main, block{"triggers_replace": harness.Ref("a", "terraform_data."+name+".id")})},
 		)
 	}
 	app("old", nil)
 	p.Deploy().ExpectExit(0)
 	app("new", harness.Bad())
-	p.Deploy().ExpectExit(1).ExpectStatuses("a=applied b=failed")
+	p.Deploy().ExpectExit(1).ExpectStatuses("a=applied b=failed").ExpectOutput("terraform_data.old gives way", "before b has moved")
 	expectEqual(t, "a", created(p.State("a")), "new")
+}
+
+func TestTheSecondTurnOnlyDeletes(t *testing.T) {
+	p := newProject(t)
+	restless := p.Step("restless")
+	app := func(colour string) {
+		p.Write(stack{
+			Name: "a", Main: harness.Merge(restless.Resource(), block{"triggers_replace": "${uuid()}"}),
+			Resources: map[string]block{colour: {}, "spare": {"count": 0}},
+			// Terraform sets this output only if the resource with no instance is a target too.
+			Outputs: block{"pool": "${try(terraform_data.spare[0].id, terraform_data." + colour + ".id)}"},
+		}, user(p, colour, "a", "terraform_data."+colour+".id"))
+	}
+	app("blue")
+	p.Deploy().ExpectExit(0)
+	app("green")
+	p.Deploy("*", "--prune").ExpectExit(0).ExpectStatuses("a=applied blue=destroyed green=applied")
+	expectEqual(t, "creations, in two deploys, of what changes with every plan", restless.Starts(), 2)
+	expectEqual(t, "a's outputs", len(p.State("a").Outputs), 2)
+}
+
+// replaceFile deploys blue, and then has green write the same file with a resource of that type.
+func replaceFile(p *harness.Project, kind string) {
+	app := func(kind, colour string) {
+		file := block{"filename": p.Path("live.txt"), "content": "same"}
+		p.Write(stack{Name: "a", Extra: block{"resource": block{kind: block{colour: file}}}}, user(p, colour, "a", kind+"."+colour+".id"))
+	}
+	app("local_file", "blue")
+	p.Deploy().ExpectExit(0)
+	app(kind, "green")
 }
 
 func TestAnObjectThatWasTakenOverIsNotDeleted(t *testing.T) {
 	p := newProject(t)
-	p.Write(stack{Name: "a", Resources: map[string]block{"old": {}}}, stack{Name: "b", Main: block{"input": harness.Ref("a", "terraform_data.old.id")}})
+	replaceFile(p, "local_file")
+	for range 2 {
+		expectReason(p.Deploy("*", "--prune").ExpectExit(1), "a", "local_file.blue and local_file.green are one object")
+	}
+	p.Run("forget", "a", "local_file.blue", "--auto-approve").ExpectExit(0)
 	p.Deploy().ExpectExit(0)
-	p.Write(
-		stack{Name: "a", Resources: map[string]block{"new": {}}, Extra: block{"import": []block{{"to": "terraform_data.new", "id": p.State("a").ID("old")}}}},
-		stack{Name: "b", Main: block{"input": harness.Ref("a", "terraform_data.new.id")}},
-	)
-	expectReason(p.Deploy().ExpectExit(1), "a", "terraform_data.old and terraform_data.new are one object")
-	p.Run("forget", "a", "terraform_data.old", "--auto-approve").ExpectExit(0)
-	p.Deploy().ExpectExit(0)
+	expectEqual(t, "the file", p.ReadFile("live.txt"), "same")
 	expectConverged(p)
 }
 
-func TestADeletionThatCannotWaitIsRefused(t *testing.T) {
+func TestAnObjectThatWentWithAPostponedOneIsNamed(t *testing.T) {
 	p := newProject(t)
-	a := func(count int) stack {
-		return stack{Name: "a", Main: block{"input": "${terraform_data.pool[*].id}"}, Resources: map[string]block{"pool": {"count": count}}}
+	replaceFile(p, "local_sensitive_file")
+	expectReason(p.Deploy("*", "--prune").ExpectExit(1), "a", "deleting local_file.blue also took away local_sensitive_file.green")
+	p.Deploy().ExpectExit(0)
+	expectEqual(t, "the file", p.ReadFile("live.txt"), "same")
+}
+
+func TestADeletionThatCannotWaitIsRefused(t *testing.T) {
+	t.Parallel()
+	for reason, resources := range map[string]func(count int) (main, pool block){
+		"Terraform cannot plan the other changes without deleting terraform_data.pool[0]": func(count int) (main, pool block) {
+			return block{"input": "${terraform_data.pool[*].id}"}, block{"count": count}
+		},
+		"terraform_data.pool[0] rests on terraform_data.main, which is replaced": func(count int) (main, pool block) {
+			return block{"triggers_replace": count}, block{"count": count, "input": "${" + mainID + "}"}
+		},
+	} {
+		t.Run(reason, func(t *testing.T) {
+			p := newProject(t)
+			a := func(count int) stack {
+				main, pool := resources(count)
+				return stack{Name: "a", Main: main, Resources: map[string]block{"pool": pool}}
+			}
+			p.Write(a(1), user(p, "b", "a", "terraform_data.pool[0].id"))
+			p.Deploy().ExpectExit(0)
+			before := p.ReadFile("terraform.a.tfstate")
+			p.Write(a(0))
+			p.Run("plan", "--prune").ExpectExit(0).ExpectOutput("a deploy would fail here")
+			expectReason(p.Deploy("*", "--prune").ExpectExit(1).ExpectStatuses("a=failed b=blocked"), "a", reason)
+			expectEqual(t, "a's state", p.ReadFile("terraform.a.tfstate"), before)
+			p.Run("prune", "--auto-approve").ExpectExit(0)
+			p.Deploy().ExpectExit(0)
+		})
 	}
-	p.Write(a(1), user(p, "b", "a", "terraform_data.pool[0].id"))
-	p.Deploy().ExpectExit(0)
-	p.Write(a(0))
-	result := p.Deploy("*", "--prune").ExpectExit(1).ExpectStatuses("a=failed b=blocked")
-	expectReason(result, "a", "b still uses terraform_data.pool[0], and its deletion cannot wait")
-	expectEqual(t, "a", created(p.State("a")), "main pool")
-	p.Run("prune", "--auto-approve").ExpectExit(0)
-	p.Deploy().ExpectExit(0)
 }

@@ -63,3 +63,34 @@ func providerName(address string) (name string, remote bool) {
 	nothingRemote := []string{"terraform", "local", "null", "random", "time", "tls", "archive", "cloudinit", "external", "template"}
 	return planvalue.WithoutKeys(module) + path.Base(source) + alias, !slices.Contains(nothingRemote, path.Base(source))
 }
+
+// TakenOver finds one of the doomed addresses whose object has a second address that stays.
+// Some APIs answer a create with the object that already has that name.
+func TakenOver(current *state.State, doomed []string) (old, successor string) {
+	going, staying := map[string]string{}, map[string]string{}
+	for _, resource := range current.Resources {
+		// Where nothing is remote, two objects may share an id, such as the hash of their content.
+		_, remote := providerName(resource.Provider)
+		for _, instance := range resource.Instances {
+			id, address := instance.Attribute("id"), resource.Address(instance)
+			if !resource.Managed() || id == "" {
+				continue
+			}
+			identity := resource.Provider + " " + resource.Type + " " + id
+			if !remote {
+				identity += " " + instance.Attribute("filename") + " " + instance.Attribute("result")
+			}
+			if slices.Contains(doomed, address) {
+				going[identity] = address
+			} else {
+				staying[identity] = address
+			}
+		}
+	}
+	for _, identity := range slices.Sorted(maps.Keys(going)) {
+		if staying[identity] != "" {
+			return going[identity], staying[identity]
+		}
+	}
+	return "", ""
+}

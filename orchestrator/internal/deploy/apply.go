@@ -31,6 +31,11 @@ func (l *life) deploy() error {
 			return err
 		}
 	}
+	return l.conclude()
+}
+
+// conclude is what follows a deploy's apply.
+func (l *life) conclude() error {
 	if err := l.verify(); err != nil {
 		return err
 	}
@@ -91,10 +96,7 @@ func (l *life) converge() error {
 	} else if postponement != nil {
 		return l.applyRest(postponement)
 	}
-	if err := l.beforeChange(); err != nil {
-		return err
-	}
-	return l.apply(made)
+	return l.applyDeleting(made)
 }
 
 // mayApplyDirectly reports whether one apply can stand for plan and apply. That takes an empty state,
@@ -225,7 +227,7 @@ func (l *life) afterApply(made *plan, before *state.State, backup string, outcom
 
 // follow shows an apply's progress, and counts what it has done.
 func (l *life) follow(message terraform.Message) {
-	if message.Shown() {
+	if message.Shown() && !l.aboutOurTargets(message) {
 		l.print(message.Text)
 	}
 	if message.Type == "change_summary" && message.Changes.Operation == "plan" {

@@ -13,13 +13,16 @@ type arrangement struct {
 	// first are consumers that let go of a resource before its producer's turn, and then have their own.
 	first []string
 	graph *graph.Graph
-	// last are producers that keep an output, and what is behind it, for the main pass, and drop them
-	// afterwards. They come in waves, consumers first.
-	last [][]string
+	last  []wave
 }
 
-// arrange orders g so that no deployed consumer is left reading an output, or a resource, that is gone.
-func (s *Session) arrange(g *graph.Graph, pruned func(name string) bool) (arrangement, error) {
+// wave is work that follows the main pass: orphans to destroy, and then producers that drop
+// the outputs which they kept, with what is behind them.
+type wave struct{ orphans, producers []string }
+
+// arrange orders a deploy so that no deployed consumer is left reading an output, or a resource, that is gone.
+func (s *Session) arrange(work errand) (arrangement, error) {
+	g := work.order.graph
 	order := arrangement{graph: g}
 	var refusals []error
 	var retained, released []Removal
@@ -27,7 +30,8 @@ func (s *Session) arrange(g *graph.Graph, pruned func(name string) bool) (arrang
 		outside := removal.Orphan || !g.Has(removal.Consumer)
 		switch {
 		// In a pipeline, a consumer that still reads by now is waiting for the prune job.
-		case removal.Orphan && pruned(removal.Consumer), outside && s.PruneLater && !removal.stays:
+		case removal.Orphan && work.doomedStacks[removal.Consumer] != nil, outside && s.PruneLater && !removal.stays:
+			removal.forOrphan = true
 			retained = append(retained, removal)
 		case outside || removal.stays:
 			refusals = append(refusals, removalError{removal})
@@ -39,48 +43,80 @@ func (s *Session) arrange(g *graph.Graph, pruned func(name string) bool) (arrang
 			retained = append(retained, removal)
 		}
 	}
-	// A consumer that retains something may postpone its deletions, and has not let go until it has made them.
-	for i := 0; i < len(retained); i++ {
-		s.retain(retained[i])
-		released = slices.DeleteFunc(released, func(removal Removal) bool {
-			lingers := removal.Consumer == retained[i].Producer
-			if lingers {
-				retained = append(retained, removal)
-			}
-			return lingers
-		})
+	retained = withLingering(retained, released)
+	for _, removal := range retained {
+		s.retain(removal)
 	}
-	// A partial deploy may have left a reader as it was.
-	if !s.partial() {
-		order.last = s.dropOrder(g, retained)
+	if s.partial() {
+		retained = nil // It may have left a reader as it was, so nothing is dropped.
 	}
+	order.last = s.closingOrder(work, retained)
 	return order, errors.Join(refusals...)
 }
 
-// dropOrder leaves out the producers that wait, directly or through their consumers, for a later run's prune.
-func (s *Session) dropOrder(g *graph.Graph, retained []Removal) (waves [][]string) {
-	pending := map[string][]Removal{}
+// withLingering follows the chains upward: a consumer that retains something may postpone
+// its deletions, and has not let go of its own producers until it has made them.
+func withLingering(retained, released []Removal) []Removal {
+	for i := 0; i < len(retained); i++ {
+		below := retained[i]
+		released = slices.DeleteFunc(released, func(removal Removal) bool {
+			if removal.Consumer == below.Producer {
+				retained = append(retained, removal)
+			}
+			return removal.Consumer == below.Producer
+		})
+	}
+	for spreading := true; spreading; {
+		spreading = false
+		for i, removal := range retained {
+			if !removal.forOrphan && slices.ContainsFunc(retained, func(below Removal) bool { return below.forOrphan && below.Producer == removal.Consumer }) {
+				retained[i].forOrphan, spreading = true, true
+			}
+		}
+	}
+	return retained
+}
+
+// closingOrder orders the producers' second turns and the prune, each after whatever still uses it.
+// It leaves out the producers that wait, directly or through their consumers, for a later run's prune.
+func (s *Session) closingOrder(work errand, retained []Removal) (waves []wave) {
+	users, later := map[string][]string{}, map[string]bool{}
 	for _, removal := range retained {
-		pending[removal.Producer] = append(pending[removal.Producer], removal)
+		users[removal.Producer] = append(users[removal.Producer], removal.Consumer)
+		later[removal.Consumer] = s.PruneLater && (removal.Orphan || !work.order.graph.Has(removal.Consumer))
 	}
-	waits := func(removal Removal) bool {
-		if removal.Orphan || !g.Has(removal.Consumer) {
-			return s.PruneLater
-		}
-		return pending[removal.Consumer] != nil
+	producers := slices.Collect(maps.Keys(users))
+	for name := range work.doomedStacks {
+		// Orphans among themselves may share a wave, since the pass keeps their order.
+		above := work.doomed.WithDependents([]string{name})
+		users[name] = slices.DeleteFunc(slices.Clone(producers), func(producer string) bool {
+			entry, _ := s.entry(s.stacks[producer].key)
+			return !slices.ContainsFunc(above, func(orphan string) bool { return entry.Reads[work.doomedStacks[orphan].key] != nil })
+		})
 	}
-	for len(pending) > 0 {
-		left := slices.Sorted(maps.Keys(pending))
-		wave := slices.DeleteFunc(slices.Clone(left), func(name string) bool { return slices.ContainsFunc(pending[name], waits) })
-		if len(wave) == 0 && s.PruneLater {
+	waits := func(name string) bool {
+		return slices.ContainsFunc(users[name], func(user string) bool {
+			_, pending := users[user]
+			return pending || later[user]
+		})
+	}
+	for len(users) > 0 {
+		left := slices.Sorted(maps.Keys(users))
+		free := slices.DeleteFunc(slices.Clone(left), waits)
+		if len(free) == 0 && s.PruneLater {
 			break
-		} else if len(wave) == 0 {
-			wave = left // A dependency was turned round, so each has read from the other.
+		} else if len(free) == 0 {
+			free = left // A dependency was turned round, so each has read from the other.
 		}
-		for _, name := range wave {
-			delete(pending, name)
+		var next wave
+		for _, name := range free {
+			if delete(users, name); work.doomedStacks[name] != nil {
+				next.orphans = append(next.orphans, name)
+			} else {
+				next.producers = append(next.producers, name)
+			}
 		}
-		waves = append(waves, wave)
+		waves = append(waves, next)
 	}
 	return waves
 }
@@ -90,10 +126,12 @@ func (s *Session) retain(removal Removal) {
 	producer := s.stacks[removal.Producer]
 	producer.retained = slices.Compact(slices.Sorted(slices.Values(slices.Concat(producer.retained, removal.Outputs))))
 	if producer.usedBy == nil {
-		producer.usedBy = map[string]string{}
+		producer.usedBy = map[string]Removal{}
 	}
 	for _, source := range s.sources(removal) {
-		producer.usedBy[source] = removal.Consumer
+		if !producer.usedBy[source].forOrphan {
+			producer.usedBy[source] = removal
+		}
 	}
 }
 

@@ -96,7 +96,7 @@ func (s *Session) errandFor(ctx context.Context, g *graph.Graph, patterns []stri
 	if err = cmp.Or(err, s.checkReadinessIsKnown(work)); err != nil {
 		return work, err
 	}
-	*work.order, err = s.arrange(g, func(name string) bool { return s.PruneLater || work.doomedStacks[name] != nil })
+	*work.order, err = s.arrange(work)
 	return work, err
 }
 
@@ -141,6 +141,9 @@ func (s *Session) destroyErrand(require graph.Requirement) (errand, error) {
 
 func (s *Session) withOrphans(ctx context.Context, work errand, patterns []string) (errand, error) {
 	chosen, err := s.chooseOrphans(patterns)
+	if err == nil && work.order == nil {
+		s.spareUsed(chosen, patterns)
+	}
 	if err == nil && len(chosen) > 0 {
 		work.doomed, work.doomedStacks, err = s.revive(ctx, chosen)
 	}
@@ -169,52 +172,50 @@ func (s *Session) carryOut(ctx context.Context, work errand, approvals map[strin
 	deploy := func(g *graph.Graph, main bool) *pass {
 		return &pass{Session: s, verb: "deploy", graph: g, stacks: s.stacks, work: (*life).deploy, approvals: approvals, planAhead: main, skip: main}
 	}
-	var passes []*pass
-	if order := work.order; order != nil {
-		if err := s.runFile().Begin(order.graph.Names()); err != nil {
-			return err
-		}
-		main := deploy(order.graph, true)
-		main.finished = func(stack string, result report.Stack) {
-			if result.Status.Succeeded() {
-				s.runFile().Finish(stack)
-			}
-		}
-		passes = append(passes, deploy(order.graph.Subset(order.first), false), main)
+	tearDown := s.sparingShared(ctx, (*life).tearDown)
+	destroy := func(g *graph.Graph) *pass {
+		return &pass{Session: s, verb: "destroy", graph: g.Reverse(), stacks: work.doomedStacks, work: tearDown, destroy: true, approvals: approvals}
 	}
-	if work.doomed != nil {
-		passes = append(passes, &pass{
-			Session: s, verb: "destroy", graph: work.doomed.Reverse(), stacks: work.doomedStacks,
-			work: s.sparingShared(ctx, (*life).tearDown), destroy: true, approvals: approvals,
-		})
+	order := work.order
+	if order == nil {
+		return s.inTurn(ctx, destroy(work.doomed))
 	}
-	if done, err := s.inTurn(ctx, passes); !done || work.order == nil {
+	if err := s.runFile().Begin(order.graph.Names()); err != nil {
 		return err
 	}
-	passes = nil
-	for _, wave := range work.order.last {
-		last := deploy(work.order.graph.Subset(wave), false)
+	main := deploy(order.graph, true)
+	main.finished = func(stack string, result report.Stack) {
+		if result.Status.Succeeded() {
+			s.runFile().Finish(stack)
+		}
+	}
+	passes := []*pass{deploy(order.graph.Subset(order.first), false), main}
+	for _, wave := range order.last {
+		if len(wave.orphans) > 0 {
+			passes = append(passes, destroy(work.doomed.Subset(wave.orphans)))
+		}
+		last := deploy(order.graph.Subset(wave.producers), false)
 		last.work = (*life).dropRetained
 		passes = append(passes, last)
 	}
-	_, err := s.inTurn(ctx, passes)
-	return err
+	defer s.notePostponed()
+	return s.inTurn(ctx, passes...)
 }
 
 // inTurn runs each pass only if all before it succeeded whole.
-func (s *Session) inTurn(ctx context.Context, passes []*pass) (succeeded bool, err error) {
+func (s *Session) inTurn(ctx context.Context, passes ...*pass) error {
 	for _, p := range passes {
 		switch {
 		case len(p.graph.Names()) == 0:
 		case s.Report.Succeeded() && ctx.Err() == nil:
 			if err := p.runReported(ctx); err != nil {
-				return false, err
+				return err
 			}
 		default:
 			s.leaveOut(ctx, p.graph.Names())
 		}
 	}
-	return s.Report.Succeeded(), nil
+	return nil
 }
 
 func (s *Session) leaveOut(ctx context.Context, names []string) {

@@ -19,6 +19,8 @@ type Removal struct {
 	Orphan bool
 	// stays says that the consumer's new configuration reads one of them too.
 	stays bool
+	// forOrphan says that the consumer is an orphan, or keeps something for one.
+	forOrphan bool
 }
 
 // Removals lists what deploying the named stacks would take from the deployed ones.

@@ -129,7 +129,7 @@ func (l *life) afterDeploy() error {
 	gated := len(l.settings.Ready) > 0
 	if gated || (jobsDue && l.hasJobs(assembly.PostDeploy)) {
 		// Until they pass, --changed must not take the stack for done.
-		if err := l.recordDeploy(progress{owed: jobsDue}); err != nil {
+		if err := l.recordDeploy(progress{owed: jobsDue, unproven: true}); err != nil {
 			return err
 		}
 	}

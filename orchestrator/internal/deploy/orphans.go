@@ -107,6 +107,22 @@ func (s *Session) chooseOrphans(patterns []string) (map[string]orphan, error) {
 	return chosen, nil
 }
 
+// spareUsed leaves for a later prune the orphans that a postponed deletion may still rest on.
+// That deletion waits for this very prune, so refusing would leave no way forward.
+func (s *Session) spareUsed(chosen map[string]orphan, patterns []string) {
+	users := slices.DeleteFunc(s.deployed(), func(entry ledger.Entry) bool { return len(entry.Postponed) == 0 || s.byKey[entry.Key] == nil })
+	for i := 0; i < len(users); i++ {
+		for _, name := range slices.Sorted(maps.Keys(chosen)) {
+			user, o := users[i], chosen[name]
+			if !slices.Contains(patterns, name) && (user.Reads[o.Key] != nil || slices.Contains(user.Needs, o.Key)) {
+				s.notify("", event.Warning, "%s is left for the prune after the next deploy, since %s still uses it", name, user.Stack)
+				users = append(users, o.Entry)
+				delete(chosen, name)
+			}
+		}
+	}
+}
+
 func matchesAny(patterns []string, name string) (bool, error) {
 	for _, pattern := range patterns {
 		if matched, err := graph.Matches(pattern, name); matched || err != nil {

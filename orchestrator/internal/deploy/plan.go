@@ -136,7 +136,7 @@ func (l *life) makePlan(how planning) (*plan, error) {
 	outcome := l.call(journal.Plan, "", func(message terraform.Message) {
 		const mostHeld = 100_000
 		switch {
-		case !message.Shown():
+		case !message.Shown() || l.aboutOurTargets(message):
 		case !hold:
 			l.print(message.Text)
 		case len(made.held) < mostHeld:

@@ -1,6 +1,7 @@
 package deploy
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,11 +13,12 @@ import (
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/event"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/report"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/state"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/terraform"
 )
 
-// postponement is a plan less its deletions, which wait until the consumers have let go.
+// postponement is a plan less the deletions that wait until a consumer has let go.
 type postponement struct {
-	deletions []string
+	change.Split
 	// conflict says which of them is in use, and by whom.
 	conflict string
 	// rest is nil if it has nothing to apply, and outputs are those that it does not write.
@@ -24,67 +26,95 @@ type postponement struct {
 	outputs map[string]state.Output
 }
 
+func isDeletion(resource report.Resource) bool { return resource.Action == "delete" }
+
 // postpone returns nil unless the plan deletes something that is behind a retained output.
 func (l *life) postpone(whole *plan) (*postponement, error) {
-	deletes := slices.ContainsFunc(whole.Actions, func(resource report.Resource) bool { return resource.Action == "delete" })
-	if len(l.usedBy) == 0 || whole.file == "" || !deletes {
+	if len(l.usedBy) == 0 || whole.file == "" || !slices.ContainsFunc(whole.Actions, isDeletion) {
 		return nil, nil
 	}
 	shown, err := whole.workdir.Show(l.ctx, whole.file)
 	if err != nil {
 		return nil, transient{err}
 	}
-	split := change.SplitDeletions(shown)
-	found := &postponement{deletions: split.Deletions, conflict: l.conflict(split.Deletions)}
-	if found.conflict == "" {
+	used, conflict := l.inUse(shown)
+	if len(used) == 0 {
 		return nil, nil
 	}
-	obstacle := "this run has targets of its own"
-	if !l.partial() {
-		if obstacle, err = l.planRest(split, found); err != nil {
-			return nil, err
-		}
+	p := &postponement{Split: change.SplitOff(used, shown), conflict: conflict}
+	if l.partial() {
+		p.Obstacle = "this run has targets of its own"
 	}
-	if obstacle != "" {
-		return nil, fmt.Errorf("%s, and its deletion cannot wait, because %s\n"+
-			"nothing was changed; keep it in the code for one more deploy, or first deploy or prune the stack that uses it", found.conflict, obstacle)
+	if p.Obstacle != "" {
+		return p, nil
 	}
-	return found, nil
+	narrow, wide := p.Targets(l.Config.Resources)
+	if err = l.planRest(p, whole, narrow); err == nil && p.Obstacle != "" && len(wide) > len(narrow) {
+		err = l.planRest(p, whole, wide)
+	}
+	return p, err
 }
 
-func (l *life) conflict(deletions []string) string {
+func (l *life) inUse(shown *tfjson.Plan) (used []string, conflict string) {
 	for _, source := range slices.Sorted(maps.Keys(l.usedBy)) {
-		if used := change.Under(source, deletions); len(used) > 0 {
-			return fmt.Sprintf("the deployed stack %s still uses %s", l.usedBy[source], used[0])
+		user := l.usedBy[source]
+		for _, deletion := range change.DeletionsUnder(source, shown) {
+			// A renamed object may be unable to exist twice. That is worth risking only to spare an orphan.
+			if deletion.Succeeded && !user.forOrphan {
+				l.note("%s gives way to a new object of its type, so, as in a replacement, it goes before %s has moved", deletion.Address, user.Consumer)
+				continue
+			}
+			used = append(used, deletion.Address)
+			conflict = cmp.Or(conflict, fmt.Sprintf("the deployed stack %s still uses %s", user.Consumer, deletion.Address))
 		}
 	}
-	return ""
+	return used, conflict
 }
 
-func (l *life) planRest(split change.Split, into *postponement) (obstacle string, err error) {
-	var shown *tfjson.Plan
-	if len(split.Targets) > 0 {
-		rest, err := l.makePlan(planning{quiet: true, targets: split.Targets})
+func (l *life) planRest(p *postponement, whole *plan, targets []string) error {
+	shown := &tfjson.Plan{}
+	if p.rest = nil; len(targets) > 0 {
+		rest, err := l.makePlan(planning{workdir: whole.workdir, quiet: true, targets: targets})
 		if err == nil {
 			_, err = l.checkVanished(rest)
 		}
 		if err != nil {
-			return "", err
+			return err
 		}
 		if shown, err = rest.workdir.Show(l.ctx, rest.file); err != nil {
-			return "", transient{err}
+			return transient{err}
 		}
 		if rest.HasChanges() {
-			into.rest = rest
+			p.rest = rest
 		}
 	}
-	into.outputs, obstacle = split.Rest(shown)
-	return obstacle, nil
+	p.outputs, p.Obstacle = p.Rest(shown)
+	return nil
+}
+
+func (p *postponement) refusal() string {
+	return fmt.Sprintf("%s, and its deletion cannot wait, because %s; keep it in the code until that stack has let go or is pruned", p.conflict, p.Obstacle)
+}
+
+// previewPostponement says what a deploy will do about the plan's deletions.
+func (l *life) previewPostponement(whole *plan) error {
+	p, err := l.postpone(whole)
+	switch {
+	case p == nil || err != nil:
+	case p.Obstacle != "":
+		l.note("as planned now, a deploy would fail here: %s", p.refusal())
+	default:
+		l.note("%s, so these deletions come last: %s", p.conflict, strings.Join(p.Waiting, ", "))
+	}
+	return err
 }
 
 func (l *life) applyRest(p *postponement) error {
-	l.postponed = p.deletions
-	l.note("%s, so these deletions wait until it has let go: %s", p.conflict, strings.Join(p.deletions, ", "))
+	if p.Obstacle != "" {
+		return fmt.Errorf("%s\nnothing was changed", p.refusal())
+	}
+	l.postponed = p.Waiting
+	l.note("postponed the deletion of %s, because %s", strings.Join(p.Waiting, ", "), p.conflict)
 	if p.rest == nil && len(p.outputs) == 0 {
 		return nil
 	}
@@ -106,32 +136,7 @@ func (l *life) applyRest(p *postponement) error {
 	return l.editOutputs(p.outputs, nil)
 }
 
-// finishPostponed is a producer's second turn, in which its configuration is all that counts.
-func (l *life) finishPostponed() error {
-	if err := l.read(l.ctx); err != nil {
-		return err
-	}
-	if old, successor := l.adopted(); old != "" {
-		return fmt.Errorf("%s and %s are one object, so deleting the first would delete both\n"+
-			"nothing was deleted; run `orchestrator forget %s ADDRESS` for the first, and deploy again", old, successor, l.Stack)
-	}
-	l.retained, l.usedBy, l.postponed = nil, nil, nil
-	return l.deploy()
-}
-
-// adopted finds a postponed deletion whose object has a second address. Some APIs answer
-// a create with the object that already has that name.
-func (l *life) adopted() (old, successor string) {
-	doomed := map[string]string{}
-	for identity, address := range realObjects(l.current) {
-		if slices.Contains(l.postponed, address) {
-			doomed[identity] = address
-		}
-	}
-	for identity, address := range realObjects(l.current) {
-		if doomed[identity] != "" && !slices.Contains(l.postponed, address) {
-			return doomed[identity], address
-		}
-	}
-	return "", ""
+// aboutOurTargets picks out Terraform's warnings about -target, which the user did not pass.
+func (l *life) aboutOurTargets(message terraform.Message) bool {
+	return len(l.postponed) > 0 && message.Diagnostic != nil && terraform.Targeted.In(message.Diagnostic.Summary)
 }

@@ -98,7 +98,10 @@ func (l *life) previewOnce(approval *approved) error {
 		return err
 	}
 	l.result.Status = report.Changes
-	if err := l.describePlan(made, approval); err != nil || len(reads) == 0 || !slices.Contains(l.previews.first, l.Stack) {
+	if err := l.describePlan(made, approval); err != nil {
+		return err
+	}
+	if err := l.previewPostponement(made); err != nil || len(reads) == 0 || !slices.Contains(l.previews.first, l.Stack) {
 		return err
 	}
 	return l.previewInterim(approval)

@@ -21,6 +21,8 @@ import (
 type progress struct {
 	// owed says that the post-deploy jobs have yet to pass, and complete that everything has.
 	owed, complete bool
+	// unproven says that gates or jobs are still to come.
+	unproven bool
 }
 
 // recordIntent writes the ledger before an apply. If we die, the stack is known, and not taken for done.
@@ -34,12 +36,13 @@ func (l *life) recordIntent() error {
 		}
 		keepReads(&entry, old)
 		entry.Owed = !l.destroy
+		entry.Postponed = slices.Compact(slices.Sorted(slices.Values(slices.Concat(old.Postponed, l.postponed))))
 	}
 	entry.Inputs, entry.Secrets = nil, old.Secrets.Outdated()
 	return l.put(entry, old)
 }
 
-// keepReads is for a stack that has not been applied whole, and so may still use what it used to read.
+// keepReads is for a stack that has not been deployed whole, and so may still use what it used to read.
 func keepReads(entry *ledger.Entry, old ledger.Entry) {
 	for producer, outputs := range old.Reads {
 		entry.Reads[producer] = slices.Compact(slices.Sorted(slices.Values(slices.Concat(entry.Reads[producer], outputs))))
@@ -55,7 +58,7 @@ func (l *life) recordDeploy(at progress) error {
 	}
 	if l.partial() && old.Key != "" {
 		entry.Reads, entry.Needs = old.Reads, old.Needs // What was left out is as it was.
-	} else if len(l.postponed) > 0 {
+	} else if entry.Postponed = l.postponed; len(l.postponed) > 0 || at.unproven {
 		keepReads(&entry, old)
 	}
 	entry.Owed, entry.Outputs = at.owed, map[string]ledger.Output{}

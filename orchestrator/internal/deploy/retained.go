@@ -64,7 +64,7 @@ func typeConstraint(output state.Output) string {
 // edits the state, because another apply would repeat whatever changes with every plan.
 func (l *life) dropRetained() error {
 	if len(l.postponed) > 0 {
-		return l.finishPostponed()
+		return l.secondTurn()
 	}
 	l.result.Status = report.Unchanged
 	if err := l.editOutputs(nil, l.retained); err != nil || l.result.Status == report.Unchanged {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -68,23 +67,21 @@ func (s *Session) managers(ctx context.Context) map[string]string {
 	return found
 }
 
-// realObjects yields identities and addresses. An id alone is no identity: two clusters or regions can use the same.
-func realObjects(current *state.State) iter.Seq2[string, string] {
-	return func(yield func(identity, address string) bool) {
-		for _, resource := range current.Resources {
-			// Two such values can be equal by chance, and destroying one harms nothing.
-			if !resource.Managed() || strings.HasPrefix(resource.Type, "random_") || strings.HasPrefix(resource.Type, "time_") {
-				continue
+// realObjects returns addresses by identity. An id alone is none: two clusters or regions can use the same.
+func realObjects(current *state.State) map[string]string {
+	objects := map[string]string{}
+	for _, resource := range current.Resources {
+		// Two such values can be equal by chance, and destroying one harms nothing.
+		if !resource.Managed() || strings.HasPrefix(resource.Type, "random_") || strings.HasPrefix(resource.Type, "time_") {
+			continue
+		}
+		for _, instance := range resource.Instances {
+			id := instance.Attribute("id")
+			if !strings.HasPrefix(id, "/subscriptions/") {
+				id += " " + cmp.Or(instance.Attribute("arn"), instance.Attribute("self_link"), state.Digest(instance.Attributes))
 			}
-			for _, instance := range resource.Instances {
-				id := instance.Attribute("id")
-				if !strings.HasPrefix(id, "/subscriptions/") {
-					id += " " + cmp.Or(instance.Attribute("arn"), instance.Attribute("self_link"), state.Digest(instance.Attributes))
-				}
-				if !yield(resource.Type+" "+id, resource.Address(instance)) {
-					return
-				}
-			}
+			objects[resource.Type+" "+id] = resource.Address(instance)
 		}
 	}
+	return objects
 }

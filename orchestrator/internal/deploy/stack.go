@@ -39,8 +39,8 @@ type stack struct {
 	digest  func() (string, error)
 	// retained are outputs that the configuration dropped and a consumer still reads.
 	retained []string
-	// usedBy names such a consumer for each resource or module behind those outputs.
-	usedBy map[string]string
+	// usedBy has one of their removals for each resource or module behind those outputs.
+	usedBy map[string]Removal
 	// postponed are the deletions that wait for those consumers.
 	postponed []string
 	// remote says that the plans and applies run on a server, which keeps no saved plan for us.

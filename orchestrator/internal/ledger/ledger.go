@@ -51,6 +51,8 @@ type Entry struct {
 	Inputs *Inputs `json:"inputs,omitempty"`
 	// Owed means that the deploy jobs or the ready gates have not passed since the last change.
 	Owed bool `json:"owed,omitempty"`
+	// Postponed are the addresses whose deletion waits for a consumer.
+	Postponed []string `json:"postponed,omitempty"`
 	// PreDeployFailed means that the pre-deploy jobs must run again, even with nothing to apply.
 	PreDeployFailed bool `json:"pre_deploy_failed,omitempty"`
 	// Identities pins what the reachable checks found, such as a cluster's uid.

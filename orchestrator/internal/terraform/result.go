@@ -24,6 +24,7 @@ var (
 	UploadFailed     = Problem{"Failed to persist state", "Failed to save state", "Error saving state", "Failed to serialize state"}
 	ProviderDied     = Problem{"Plugin did not respond", "Request cancelled", "Plugin error", "plugin exited"}
 	LockFileConflict = Problem{"does not match configured version constraint"}
+	Targeted         = Problem{"Resource targeting is in effect", "Applied changes may be incomplete"}
 	StalePlan        = Problem{"Saved plan is stale"}
 	UpstreamGone     = Problem{"Unable to find remote state", "Unsupported attribute"}
 	NoSavedPlans     = Problem{"Saving a generated plan is currently not supported", "Saved plans not allowed", "Run variables are currently not supported"}
