@@ -18,5 +18,6 @@ fi
 verb=create
 [ ! -d "$folder/conda-meta" ] || verb=install
 echo "Installing$missing into $folder"
+# --no-pyc: the tests import only a small part of moto's Python.
 # shellcheck disable=SC2086 # One word a package.
-micromamba "$verb" --yes --quiet --prefix "$folder" --override-channels --channel conda-forge $missing
+micromamba "$verb" --yes --quiet --no-pyc --prefix "$folder" --override-channels --channel conda-forge $missing

@@ -1,6 +1,6 @@
 //go:build unix && real
 
-// Package backends runs faults against real PostgreSQL and S3 servers, and a fake of HCP Terraform's API.
+// Package backends runs faults against real PostgreSQL, S3 and Consul servers, and fakes of DynamoDB and HCP Terraform.
 package backends
 
 import (
@@ -49,7 +49,7 @@ func (p *trial) expectSaved(result *harness.Result, stack, resources string) {
 	if got := p.store.state(stack).Created(); !slices.Equal(got, strings.Fields(resources)) || p.store.isLocked(stack) {
 		result.Fatalf("%s has %v, want %s; locked: %t", stack, got, resources, p.store.isLocked(stack))
 	}
-	result.ExpectNoOutput(postgresPassword, s3SecretKey, hostedToken)
+	result.ExpectNoOutput(postgresPassword, s3SecretKey, hostedToken, consulToken)
 }
 
 // siblingFailure fails a stack in the middle of another's apply, whose dependent then reads its state.
@@ -90,6 +90,16 @@ func (p *trial) killTerraform() *harness.Result {
 	result := run.Wait().ExpectExit(1).ExpectStatuses("app=failed").ExpectOutput("terraform_data.main", "terraform_data.slow")
 	slow.Release()
 	return result
+}
+
+// killAtNext lets the apply finish its resources, and kills Terraform at the next of these uploads, which is lost.
+func (p *trial) killAtNext(u *uploads) *harness.Result {
+	run, slow := p.startApply()
+	terraform := slow.ParentPID()
+	u.before.Store(new(func() { _ = syscall.Kill(terraform, syscall.SIGKILL) }))
+	u.failNext(1)
+	slow.Release()
+	return run.Wait().ExpectExit(1).ExpectStatuses("app=failed")
 }
 
 // killedTerraform is for a backend whose lock the run can release.

@@ -8,16 +8,13 @@ import (
 	"github.com/cdktforchestrator/cdktf-orchestrator/tests/internal/harness"
 )
 
+// The backends of lockCases run it there.
 func TestSharedLedger(t *testing.T) {
 	t.Parallel()
 	t.Run("pg", func(t *testing.T) {
 		t.Parallel()
 		server := startPostgres(t)
 		harness.EachEngine(t, func(t *testing.T, p *harness.Project) { newTrial(t, p, server.newDatabase(t)).sharedLedger() })
-	})
-	t.Run("s3", func(t *testing.T) {
-		t.Parallel()
-		newTrial(t, harness.New(t), newBucket(t, startSeaweed(t))).sharedLedger()
 	})
 	t.Run("cloud", func(t *testing.T) {
 		t.Parallel()

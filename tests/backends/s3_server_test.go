@@ -4,11 +4,7 @@ package backends
 
 import (
 	"fmt"
-	"io"
 	"net/http"
-	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -23,10 +19,10 @@ const s3SecretKey = "s3-secret-key-4be1"
 
 // bucket is a bucket on a real S3 server, SeaweedFS. Terraform reaches it through a proxy that can fail uploads.
 type bucket struct {
-	t           *testing.T
-	url, name   string
-	proxy       string
-	failUploads atomic.Int64
+	uploads
+	t         *testing.T
+	url, name string
+	proxy     string
 }
 
 // startSeaweed returns the address of the server's S3 API.
@@ -60,56 +56,29 @@ func startSeaweed(t *testing.T) string {
 	return address
 }
 
-// request returns status 0 if there was no answer.
-func request(method, address, body string) (status int, reply []byte) {
-	r, _ := http.NewRequest(method, address, strings.NewReader(body))
-	response, err := http.DefaultClient.Do(r)
-	if err != nil {
-		return 0, nil
-	}
-	defer response.Body.Close()
-	reply, _ = io.ReadAll(response.Body)
-	return response.StatusCode, reply
-}
-
 var buckets atomic.Int64
 
 func newBucket(t *testing.T, server string) *bucket {
 	b := &bucket{t: t, name: fmt.Sprint("states-", buckets.Add(1))}
 	b.url = server + "/" + b.name
 	b.put("", "")
-	target, err := url.Parse(server)
-	must(t, err)
-	forward := httputil.NewSingleHostReverseProxy(target)
-	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Method == http.MethodPut && strings.HasSuffix(r.URL.Path, ".tfstate") && b.failUploads.Add(-1) >= 0 {
+	b.proxy = startProxy(t, server, func(w http.ResponseWriter, r *http.Request, forward http.Handler) {
+		if r.Method == http.MethodPut && strings.HasSuffix(r.URL.Path, ".tfstate") && b.uploadFails() {
 			// A refusal, which the AWS SDK does not retry, so that one fault is one failure.
 			http.Error(w, "<Error><Code>AccessDenied</Code><Message>not now</Message></Error>", http.StatusForbidden)
 			return
 		}
 		forward.ServeHTTP(w, r)
-	}))
-	t.Cleanup(proxy.Close)
-	b.proxy = proxy.URL
+	})
 	return b
 }
 
 func (b *bucket) put(key, body string) {
-	if status, reply := request(http.MethodPut, strings.TrimSuffix(b.url+"/"+key, "/"), body); status != http.StatusOK {
-		b.t.Fatalf("PUT %s/%s: %d %s", b.url, key, status, reply)
-	}
+	found(b.t, http.MethodPut, strings.TrimSuffix(b.url+"/"+key, "/"), body)
 }
 
 // get returns nil for an object that does not exist.
-func (b *bucket) get(key string) []byte {
-	status, reply := request(http.MethodGet, b.url+"/"+key, "")
-	if status == http.StatusNotFound {
-		return nil
-	} else if status != http.StatusOK {
-		b.t.Fatalf("GET %s/%s: %d %s", b.url, key, status, reply)
-	}
-	return reply
-}
+func (b *bucket) get(key string) []byte { return found(b.t, http.MethodGet, b.url+"/"+key, "") }
 
 func (b *bucket) config(stack string) (string, harness.Block) {
 	return "s3", harness.Block{
@@ -128,4 +97,15 @@ func (b *bucket) isLocked(stack string) bool { return b.get(lockKey(stack)) != n
 
 func lockKey(stack string) string { return stack + ".tfstate.tflock" }
 
-func (b *bucket) failNext(uploads int) { b.failUploads.Store(int64(uploads)) }
+const foreignLockID = "0f0e0d0c-0b0a-4908-8706-050403020100"
+
+func (b *bucket) setLock(stack string, lock harness.LockInfo) string {
+	lock.ID = foreignLockID
+	b.put(lockKey(stack), encode(b.t, lock))
+	return lock.ID
+}
+
+func (b *bucket) lock(stack string) (lock harness.LockInfo) {
+	decode(b.t, b.get(lockKey(stack)), &lock)
+	return lock
+}

@@ -208,6 +208,17 @@ func withoutSecrets(address string) string {
 	return parsed.String()
 }
 
+// with returns the location with one setting changed, or removed if value is nil.
+func (l Location) with(name string, value any) Location {
+	settings := map[string]any{}
+	maps.Copy(settings, l.Settings)
+	if settings[name] = value; value == nil {
+		delete(settings, name)
+	}
+	l.Settings = settings
+	return l
+}
+
 func (l Location) texts(names ...string) []string {
 	values := make([]string, len(names))
 	for i, name := range names {

@@ -46,6 +46,25 @@ func TestWhere(t *testing.T) {
 	}
 }
 
+func TestDropDigest(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		more            settings
+		workspace, want string
+	}{
+		{settings{}, "default", `{"LockID":{"S":"b/k-md5"}}`},
+		{settings{"region": "r", "profile": "p"}, "dev", `{"LockID":{"S":"b/env:/dev/k-md5"}} --region r --profile p`},
+		{settings{"workspace_key_prefix": "w"}, "dev", `{"LockID":{"S":"b/w/dev/k-md5"}}`},
+		{settings{"dynamodb_endpoint": "http://me:hunter2@db.test"}, "", `{"LockID":{"S":"b/k-md5"}} --endpoint-url http://db.test`},
+	} {
+		c.more["bucket"], c.more["key"], c.more["dynamodb_table"] = "b", "k", "t"
+		got := strings.Join(Location{Type: "s3", Settings: c.more, Workspace: c.workspace}.DropDigest(), " ")
+		if want := "aws dynamodb delete-item --table-name t --key " + c.want; got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
 func TestHolderIn(t *testing.T) {
 	t.Parallel()
 	const record = "Lock Info:\n  ID:        printed\n  Path:      b/k\n  Operation: OperationTypePlan\n  Who:       me@host\n" +

@@ -29,13 +29,13 @@ func (k *Keeper) Read(ctx context.Context, location backend.Location, workdir *t
 	}
 	var err error
 	if workdir == nil {
-		if workdir, err = k.Bare(ctx, location); err != nil {
-			return nil, err
+		if workdir, err = k.stateFolder(ctx, location); err != nil {
+			return nil, explainDigest(location, err)
 		}
 	}
 	current, err := workdir.Pull(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the state in %s: %w", location.Where, err)
+		return nil, fmt.Errorf("cannot read the state in %s: %w", location.Where, explainDigest(location, err))
 	}
 	return current, nil
 }
@@ -50,7 +50,7 @@ func (k *Keeper) replace(ctx context.Context, target Target, current, next *stat
 	if err != nil {
 		return err
 	}
-	workdir, err := k.Bare(ctx, target.Location)
+	workdir, err := k.stateFolder(ctx, target.Location)
 	if err != nil {
 		return err
 	}
@@ -97,13 +97,23 @@ func (k *Keeper) Backup(target Target, label string, kept *state.State) (string,
 
 // Bare returns a working folder that reaches the location and holds nothing else.
 func (k *Keeper) Bare(ctx context.Context, location backend.Location) (*terraform.Workdir, error) {
+	return k.Runner.Bare(ctx, location)
+}
+
+// stateFolder is Bare for the one state alone: it may not see the backend's other workspaces.
+func (k *Keeper) stateFolder(ctx context.Context, location backend.Location) (*terraform.Workdir, error) {
+	return k.once(location, func() (*terraform.Workdir, error) { return k.Runner.Bare(ctx, location.Flat()) })
+}
+
+// once returns the location's bare folder, and makes it if there is none yet.
+func (k *Keeper) once(location backend.Location, create func() (*terraform.Workdir, error)) (*terraform.Workdir, error) {
 	k.mutex.Lock()
 	workdir := k.bare[location.Where]
 	k.mutex.Unlock()
 	if workdir != nil {
 		return workdir, nil
 	}
-	workdir, err := k.Runner.Bare(ctx, location)
+	workdir, err := create()
 	if err != nil {
 		return nil, err
 	}

@@ -13,7 +13,7 @@ import (
 )
 
 // Terraform never says which lock is its own. But its log tells, to the millisecond, when it made
-// the lock's record, and the s3 backend logs the ID. So calls on backends that can be left locked
+// the lock's record, and the s3 and consul backends log the ID. So calls on backends that can be left locked
 // write that log to the call's private folder, unless the user has asked for it.
 func (k *Keeper) traceEnviron(call *journal.Call) []string {
 	logging := func(variable string) bool {
@@ -46,6 +46,9 @@ func (k *Keeper) claim(call *journal.Call, result terraform.Result) *journal.Cla
 	}
 	if result.Has(terraform.LockRefused) && call.Location.Type != "http" && trace.id == "" {
 		return nil // Terraform said that it never had the lock, and nothing could prove otherwise.
+	}
+	if result.Has(terraform.LockRefused) && call.Location.LockIsSession() {
+		return nil // It logs a session whether or not that gets the lock, and one that is left expires.
 	}
 	claim := &journal.Claim{ID: trace.id, From: latest(call.Time, result.Starting, trace.before), Until: result.Ended}
 	if !trace.asked.IsZero() {
@@ -103,6 +106,10 @@ func (k *Keeper) readTrace(call *journal.Call) lockTrace {
 		}
 		if _, rest, found := strings.Cut(text, "tf_backend.lock.id="); found && trace.id == "" {
 			trace.id, _, _ = strings.Cut(rest, " ")
+		}
+		// Each try for the lock has a session of its own, and only the last can hold it.
+		if _, session, found := strings.Cut(text, "created consul lock session "); found {
+			trace.id = session
 		}
 		switch {
 		case !trace.asked.IsZero():

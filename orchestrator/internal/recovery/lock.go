@@ -19,6 +19,9 @@ import (
 
 const probeOperation = "orchestrator lock check"
 
+// workspaceLocked is a lock refused while a named workspace is opened, which even an init does, and with no waiting.
+var workspaceLocked = terraform.Problem{"failed to lock state in Consul"}
+
 // UnprovenLock is a held lock that may or may not be one that we left.
 type UnprovenLock struct {
 	Target
@@ -41,8 +44,12 @@ func UnlockCommand(stack, id string) string {
 // Explain is Err, with the true holder in place of Terraform's account of a lock conflict.
 func (o Outcome) Explain(stack string) error {
 	if o.Holder != nil {
-		return fmt.Errorf("the state is locked by someone else: %s\nwait for them (--lock-timeout does), or if that run is dead, free the lock with `%s`",
-			o.Holder, UnlockCommand(stack, o.Holder.ID))
+		wait := "wait for them (--lock-timeout does)"
+		if o.Has(workspaceLocked) {
+			wait = "wait for them"
+		}
+		return fmt.Errorf("the state is locked by someone else: %s\n%s, or if that run is dead, free the lock with `%s`",
+			o.Holder, wait, UnlockCommand(stack, o.Holder.ID))
 	}
 	if text := o.ErrorText(); o.Has(terraform.LockRefused) && strings.Contains(text, "Workspace is already locked") {
 		return errors.New("the state is locked by another PostgreSQL connection, which the backend does not name\n" +
@@ -74,7 +81,7 @@ func (k *Keeper) holder(ctx context.Context, target Target) (*backend.Lock, erro
 	if target.Location.Type == "http" {
 		return k.Resolver.HTTP(target.Location).Holder(ctx, k.probe(target.Location))
 	}
-	workdir, err := k.Bare(ctx, target.Location)
+	workdir, err := k.lockFolder(ctx, target.Location)
 	if err != nil {
 		return nil, err
 	}
@@ -83,6 +90,9 @@ func (k *Keeper) holder(ctx context.Context, target Target) (*backend.Lock, erro
 	}})
 	if outcome.Holder != nil {
 		return outcome.Holder, nil
+	}
+	if outcome.Has(digestMismatch) {
+		return nil, outcome.Left // The state is read under the lock, so the lock was free.
 	}
 	return nil, outcome.Err()
 }
@@ -113,7 +123,7 @@ func (k *Keeper) freeLock(call *journal.Call, allowed repairs) error {
 		case unproven:
 			return backoff.Permanent(&UnprovenLock{Target: targetOf(call), Holder: *holder})
 		case ours:
-			if err := k.release(ctx, call.Location, *holder); err != nil {
+			if err := k.release(ctx, targetOf(call), *holder); err != nil {
 				return fmt.Errorf("lock %s: %w", holder.ID, err)
 			}
 			k.notify(call.Stack, event.Info, "released lock %s, which our %s left behind", holder.ID, call.Kind)
@@ -130,15 +140,39 @@ func (k *Keeper) freeLock(call *journal.Call, allowed repairs) error {
 	return nil
 }
 
-func (k *Keeper) release(ctx context.Context, location backend.Location, holder backend.Lock) error {
-	if location.Type == "http" {
-		return k.Resolver.HTTP(location).Unlock(ctx, holder)
+func (k *Keeper) release(ctx context.Context, target Target, holder backend.Lock) error {
+	if target.Location.Type == "http" {
+		return k.Resolver.HTTP(target.Location).Unlock(ctx, holder)
 	}
-	return k.forceUnlock(ctx, location, holder.ID)
+	err := k.forceUnlock(ctx, target.Location, holder.ID)
+	switch {
+	case err == nil && target.Location.LockIsSession():
+		// A check that meets Consul's delay waits it out, and then still names the old holder.
+		const checks = 3
+		for range checks {
+			if k.isGone(ctx, target, holder) {
+				return nil
+			}
+		}
+		return errors.New("its session was ended, but Consul does not give the lock out yet")
+	case err != nil && target.Location.LockTable() != "" && k.isGone(ctx, target, holder):
+		// With both a lock file and a table, Terraform frees the one that is held and fails on the other.
+		return nil
+	}
+	return err
+}
+
+func (k *Keeper) isGone(ctx context.Context, target Target, lock backend.Lock) bool {
+	now, err := k.holder(ctx, target)
+	return err == nil && (now == nil || now.ID != lock.ID)
 }
 
 func (k *Keeper) forceUnlock(ctx context.Context, location backend.Location, id string) error {
-	workdir, err := k.Bare(ctx, location)
+	open := k.lockFolder
+	if location.LockIsSession() {
+		open, location = k.Runner.Bare, location.Aside()
+	}
+	workdir, err := open(ctx, location)
 	if err != nil {
 		return err
 	}
@@ -170,7 +204,7 @@ func (k *Keeper) Unlock(ctx context.Context, target Target, id string) error {
 		return fmt.Errorf("the lock of %s is not %s, so it was left alone: %s", target.Stack, id, holder)
 	default:
 		holder.ID = id
-		if err := k.release(ctx, target.Location, *holder); err != nil {
+		if err := k.release(ctx, target, *holder); err != nil {
 			return fmt.Errorf("cannot free the lock of %s: %w", target.Stack, err)
 		}
 		k.notify(target.Stack, event.Info, "released lock %s", id)

@@ -31,6 +31,8 @@ type Outcome struct {
 	Unrecorded []journal.Unrecorded
 	// Holder is who else held the lock, if that is why the call failed and the backend tells.
 	Holder *backend.Lock
+
+	location backend.Location
 }
 
 // Run journals a call, runs it, and repairs what it leaves behind.
@@ -49,8 +51,8 @@ func (k *Keeper) Run(request Request) Outcome {
 		}
 	}})
 	k.conclude(call, result)
-	outcome := Outcome{Result: result}
-	if holder, held := call.Location.HolderIn(result.ErrorText()); held && result.Has(terraform.LockRefused) {
+	outcome := Outcome{Result: result, location: call.Location}
+	if holder, held := call.Location.HolderIn(result.ErrorText()); held && (result.Has(terraform.LockRefused) || result.Has(workspaceLocked)) {
 		outcome.Holder = k.identify(call, holder)
 	}
 	outcome.Left = k.settle(call, repairs{
@@ -64,7 +66,7 @@ func (k *Keeper) Run(request Request) Outcome {
 }
 
 // Err is why the call failed, with what it left behind, or nil.
-func (o Outcome) Err() error { return errors.Join(o.Result.Err(), o.Left) }
+func (o Outcome) Err() error { return errors.Join(explainDigest(o.location, o.Result.Err()), o.Left) }
 
 func (k *Keeper) record(call *journal.Call, message terraform.Message) error {
 	switch message.Type {

@@ -163,7 +163,11 @@ func (k *Keeper) retry(call *journal.Call, allowed repairs, step string, attempt
 	_, err := backoff.Retry(k.Abandon, func() (struct{}, error) {
 		ctx, cancel := context.WithTimeout(k.Abandon, attemptLimit)
 		defer cancel()
-		return struct{}{}, attempt(ctx)
+		err := attempt(ctx)
+		if errors.Is(err, errStaleDigest) {
+			err = backoff.Permanent(err)
+		}
+		return struct{}{}, err
 	}, options...)
 	return err
 }

@@ -3,6 +3,7 @@ package recovery
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -31,7 +32,8 @@ func (k *Keeper) nameUnrecorded(call *journal.Call, allowed repairs) error {
 		return err
 	}
 	made := creations(call.Events, call.End.FailuresCount)
-	if len(made) == 0 {
+	// Only a read shows whether the call died between the state and its digest.
+	if len(made) == 0 && call.Location.LockTable() == "" {
 		return k.name(call, nil)
 	}
 	var current *state.State
@@ -43,8 +45,7 @@ func (k *Keeper) nameUnrecorded(call *journal.Call, allowed repairs) error {
 		return err
 	})
 	if err != nil {
-		return fmt.Errorf("cannot tell whether these resources are in the state (%s); run `orchestrator recover` when the backend is back\n%s",
-			firstLine(err), List(made))
+		return unreadable(err, made)
 	}
 	earlier, stored := before.Objects(), current.Objects()
 	return k.name(call, slices.DeleteFunc(made, func(resource journal.Unrecorded) bool {
@@ -55,6 +56,18 @@ func (k *Keeper) nameUnrecorded(call *journal.Call, allowed repairs) error {
 		// The address may still hold the object that was being replaced, or by now that of a later run.
 		return found && state.Digest(object.Attributes) != state.Digest(earlier[resource.Address].Attributes) && allowed.fresh
 	}))
+}
+
+// unreadable is the error for a state that could not be compared with what a call made.
+func unreadable(cause error, made []journal.Unrecorded) error {
+	next := "run `orchestrator recover` when the backend is back"
+	if errors.Is(cause, errStaleDigest) {
+		next = "then run `orchestrator recover`"
+	}
+	if len(made) == 0 {
+		return fmt.Errorf("%s; %s", firstLine(cause), next)
+	}
+	return fmt.Errorf("cannot tell whether these resources are in the state (%s); %s\n%s", firstLine(cause), next, List(made))
 }
 
 // name records, and shows, the call's unrecorded resources.

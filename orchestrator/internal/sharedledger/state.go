@@ -43,7 +43,7 @@ func checkLocking(location backend.Location, resolver backend.Resolver) error {
 		return errors.New(`backend must name a Terraform backend, such as "s3"`)
 	case location.Type == "http" && !resolver.HTTP(location).Locks():
 		needed = "lock_address and unlock_address"
-	case location.Type == "s3" && fmt.Sprint(settings["use_lockfile"]) != "true" && settings["dynamodb_table"] == nil:
+	case location.Type == "s3" && fmt.Sprint(settings["use_lockfile"]) != "true" && location.LockTable() == "":
 		needed = "use_lockfile to true"
 	case location.Type == "consul" && fmt.Sprint(settings["lock"]) == "false":
 		needed = "lock to true"
