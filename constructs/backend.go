@@ -79,6 +79,20 @@ func (b backendConfig) reader(user *node) expr.Block {
 	return expr.Block{"backend": expr.String(kind), "config": config}
 }
 
+// withLocalDefaults spells out the paths that a local backend implies, which a reader would seek in its own folder.
+func (b backendConfig) withLocalDefaults() backendConfig {
+	if b.kind != "local" {
+		return b
+	}
+	settings := expr.Block{"path": expr.String("terraform.tfstate"), "workspace_dir": expr.String("terraform.tfstate.d")}
+	for name, value := range b.settings {
+		if _, isNull := value.(expr.Null); !isNull {
+			settings[name] = value
+		}
+	}
+	return backendConfig{b.kind, settings}
+}
+
 // seenFromSibling rebases relative paths, which start at their owner's folder, onto another stack's.
 func (b backendConfig) seenFromSibling(owner *Stack) backendConfig {
 	if b.kind != "local" {
@@ -95,7 +109,7 @@ func (b backendConfig) seenFromSibling(owner *Stack) backendConfig {
 
 // siblingReader is like reader for another stack of the app, which runs in the same workspace.
 func (b backendConfig) siblingReader(owner *Stack) expr.Block {
-	body := b.seenFromSibling(owner).reader(&owner.node)
+	body := b.withLocalDefaults().seenFromSibling(owner).reader(&owner.node)
 	if !slices.Contains([]string{"http", "oss", "swift", "remote", "cloud"}, b.kind) {
 		body["workspace"] = expr.Source{Text: "terraform.workspace"}
 	}

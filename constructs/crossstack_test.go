@@ -62,14 +62,16 @@ func TestConsumersReadEachBackend(t *testing.T) {
 	must(t, err)
 	workDir, err = filepath.EvalSymlinks(workDir)
 	must(t, err)
+	const workspaces = `"workspace_dir": "../a/terraform.tfstate.d"`
 	const inWorkspace = `, "workspace": "${terraform.workspace}"`
 	for _, c := range []struct {
 		backend constructs.Backend
 		want    string
 	}{
-		{backend.Local{}, fmt.Sprintf(`"local", "config": {"path": %q}`, filepath.Join(workDir, "terraform.a.tfstate")) + inWorkspace},
-		{backend.Local{Path: "own.tfstate"}, `"local", "config": {"path": "../a/own.tfstate"}` + inWorkspace},
-		{backend.Local{Path: "../../../a.tfstate"}, `"local", "config": {"path": "../../../a.tfstate"}` + inWorkspace},
+		{backend.Local{}, fmt.Sprintf(`"local", "config": {"path": %q, `+workspaces+`}`, filepath.Join(workDir, "terraform.a.tfstate")) + inWorkspace},
+		{backend.Local{Path: "own.tfstate"}, `"local", "config": {"path": "../a/own.tfstate", ` + workspaces + `}` + inWorkspace},
+		{backend.Local{Path: "/a", WorkspaceDir: "own"}, `"local", "config": {"path": "/a", "workspace_dir": "../a/own"}` + inWorkspace},
+		{backend.Local{Path: "../../../a.tfstate"}, `"local", "config": {"path": "../../../a.tfstate", ` + workspaces + `}` + inWorkspace},
 		{
 			backend.S3{Bucket: "b", Key: "k", UseLockfile: true, AssumeRole: backend.S3Role{RoleARN: "r"}, Extra: map[string]any{"max_retries": 0}},
 			`"s3", "config": {"bucket": "b", "key": "k", "use_lockfile": true, "assume_role": {"role_arn": "r"}, "max_retries": 0}` + inWorkspace,

@@ -166,6 +166,21 @@ func readOutput(t *testing.T, p *harness.Project, dir string) (assembly.Manifest
 	return manifest, configs
 }
 
+// addWorkspaceDirs makes the one deliberate change to CDKTF's output, without which a local state can be read
+// only in the default workspace.
+func addWorkspaceDirs(configs map[string]map[string]any) {
+	for _, config := range configs {
+		data, _ := config["data"].(map[string]any)
+		reads, _ := data["terraform_remote_state"].(map[string]any)
+		for _, read := range reads {
+			if read := read.(map[string]any); read["backend"] == "local" {
+				settings := read["config"].(map[string]any)
+				settings["workspace_dir"] = "../" + filepath.Base(settings["path"].(string)) + "/terraform.tfstate.d"
+			}
+		}
+	}
+}
+
 func TestRandomAppsEqualCDKTFs(t *testing.T) {
 	t.Parallel()
 	const seeds = 300
@@ -205,6 +220,7 @@ func TestRandomAppsEqualCDKTFs(t *testing.T) {
 	for seed := range apps {
 		wantManifest, want := readOutput(t, p, p.Path(fmt.Sprint("js", seed)))
 		gotManifest, got := readOutput(t, p, p.Path(fmt.Sprint("go", seed)))
+		addWorkspaceDirs(want)
 		if diff := cmp.Diff(wantManifest, gotManifest) + cmp.Diff(want, got); diff != "" {
 			t.Fatalf("seed %d (-cdktf +ours):\n%s", seed, diff)
 		}
