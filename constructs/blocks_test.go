@@ -36,7 +36,7 @@ func TestValues(t *testing.T) {
 		`"${jsondecode(var.x).a[0]}"`:                 constructs.Attr[any](fn.JSONDecode[any](x), "a[0]"),
 		`["${var.x.port}", "${var.x.sources}"]`:       []any{constructs.Fields(constructs.As[rule](x)).Port, constructs.Fields(constructs.As[rule](x)).Sources},
 	} {
-		s := constructstest.SynthStack(t, func(s *constructs.Stack) { data(s, "r", value) })
+		s := constructstest.SynthStack(t, func(s *constructs.Stack) { data(s, "r", value).Count(constructs.Lit(1)) })
 		expectJSON(t, s, want, "resource", "terraform_data", "r", "input")
 	}
 }
@@ -198,4 +198,17 @@ func TestGatesAndJobsUseReferences(t *testing.T) {
 	}
 	expectJSON(t, web, "true", "output", "token", "sensitive")
 	expectJSON(t, web, "null", "output", "url", "sensitive")
+}
+
+func TestARenamedProviderIsFoundByItsSource(t *testing.T) {
+	app := constructstest.Synth(t, func(app *constructs.App) {
+		renamed, both := app.Stack("renamed"), app.Stack("both")
+		both.Provider("random", constructs.ProviderProps{})
+		for _, s := range []*constructs.Stack{renamed, both} {
+			s.Provider("rnd", constructs.ProviderProps{Source: "example/random"})
+			s.Resource("random_pet", "pet", nil)
+		}
+	})
+	expectJSON(t, app.Stack("renamed"), `{"provider": "rnd"}`, "resource", "random_pet", "pet")
+	expectJSON(t, app.Stack("both"), `{}`, "resource", "random_pet", "pet")
 }

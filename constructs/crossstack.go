@@ -38,6 +38,9 @@ func (u *unit) reference(user *node, reference expr.Reference) expr.Expr {
 	if producer == u {
 		return value
 	}
+	if variable := ephemeralBehind(target); variable != nil && !target.stack.overridesBodies {
+		return expr.Invalidf("%s is ephemeral, so no state can pass it to another stack: declare the variable in this stack too", variable)
+	}
 	id := naming.ConstructID("cross-stack-output-" + identifier)
 	name := naming.LogicalID(id)
 	if other, taken := producer.exports[name]; taken && other.value != value {
@@ -49,6 +52,24 @@ func (u *unit) reference(user *node, reference expr.Reference) expr.Expr {
 	u.reads[producer] = true
 	u.need(producer, user.path+" uses "+target.path)
 	return expr.Source{Text: "data." + remoteStateType + "." + producer.readerName() + ".outputs." + name}
+}
+
+// ephemeralBehind returns the ephemeral variable that e is, or that the local e only renames.
+func ephemeralBehind(e *element) *element {
+	if e.kind == kindVariable && e.body["ephemeral"] != nil {
+		return e
+	}
+	if e.kind != kindLocal {
+		return nil
+	}
+	value := e.body["value"]
+	if marked, ok := value.(expr.Marked); ok {
+		value = marked.Value
+	}
+	if reference, ok := value.(expr.Reference); ok && reference.Target.(*element).kind == kindVariable {
+		return ephemeralBehind(reference.Target.(*element))
+	}
+	return nil
 }
 
 // readerName names the remote state through which other stacks read this one.

@@ -1,6 +1,7 @@
 package constructs
 
 import (
+	"reflect"
 	"strings"
 
 	"github.com/cdktforchestrator/cdktf-orchestrator/constructs/internal/expr"
@@ -33,6 +34,8 @@ type element struct {
 
 	each     *expr.Iterator
 	provider *Provider
+	// attributes is the struct that Fields first opened it as. Its tags tell which paths are secrets.
+	attributes reflect.Type
 }
 
 type elementNode interface {

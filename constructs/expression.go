@@ -44,11 +44,11 @@ func Expr[T any](source string, args ...any) Ref[T] {
 	if err != nil {
 		return newRef[T](expr.Invalid(err.Error()))
 	}
-	code := expr.Code{Parts: texts}
+	code := expr.Code{Parts: texts, MayLoop: strings.Contains(source, "for")}
 	for _, use := range uses {
 		code.Operands = append(code.Operands, convert(use.arg))
 	}
-	if code.Compound, err = checkSyntax(texts); err != nil {
+	if code.Compound, code.Symbols, err = checkSyntax(texts); err != nil {
 		return newRef[T](expr.Invalidf("%q is not a Terraform expression: %v", source, err))
 	}
 	if strings.ContainsAny(source, "\n#") || strings.Contains(source, "//") {
@@ -60,22 +60,30 @@ func Expr[T any](source string, args ...any) Ref[T] {
 }
 
 // checkSyntax parses source that has an operand between each two parts.
-func checkSyntax(parts []string) (compound bool, err error) {
+func checkSyntax(parts []string) (compound bool, symbols []string, err error) {
 	const operand = "operand_of_expr"
 	source := strings.Join(parts, operand) + "\n"
 	parsed, problems := hclsyntax.ParseExpression([]byte(source), "", hcl.InitialPos)
 	if problems.HasErrors() {
-		return false, fmt.Errorf("%s: %s", problems[0].Summary, problems[0].Detail)
+		return false, nil, fmt.Errorf("%s: %s", problems[0].Summary, problems[0].Detail)
 	}
-	operands := slices.DeleteFunc(parsed.Variables(), func(v hcl.Traversal) bool { return v.RootName() != operand })
-	if len(operands) != len(parts)-1 {
-		return false, fmt.Errorf("each %%s must stand for a whole value: in quotes, write ${%%s}")
+	operands := 0
+	for _, variable := range parsed.Variables() {
+		switch name := variable.RootName(); name {
+		case operand:
+			operands++
+		case "count", "each", "self":
+			symbols = append(symbols, name)
+		}
+	}
+	if operands != len(parts)-1 {
+		return false, nil, fmt.Errorf("each %%s must stand for a whole value: in quotes, write ${%%s}")
 	}
 	switch parsed.(type) {
 	case *hclsyntax.ScopeTraversalExpr, *hclsyntax.IndexExpr, *hclsyntax.FunctionCallExpr, *hclsyntax.ParenthesesExpr:
-		return false, nil
+		return false, symbols, nil
 	}
-	return true, nil
+	return true, symbols, nil
 }
 
 // Call calls a Terraform function that package fn lacks, such as "provider::aws::arn_parse".
@@ -99,10 +107,14 @@ func Call[T any](function string, args ...any) Ref[T] {
 }
 
 // CountIndex is the number of the current instance, from 0, in a construct that has Count.
-func CountIndex() Ref[int] { return newRef[int](expr.Source{Text: "count.index"}) }
+func CountIndex() Ref[int] { return newRef[int](symbol("count", ".index")) }
 
 // Self refers to an attribute of the construct itself, in a provisioner, a connection or a postcondition.
-func Self[T any](path string) Ref[T] { return newRef[T](attribute(expr.Source{Text: "self"}, path)) }
+func Self[T any](path string) Ref[T] { return newRef[T](attribute(symbol("self", ""), path)) }
+
+func symbol(name, path string) expr.Expr {
+	return expr.Code{Parts: []string{name + path}, Symbols: []string{name}}
+}
 
 // formatUse is one verb of a format, with its argument.
 type formatUse struct {
@@ -116,7 +128,7 @@ func (u formatUse) text() expr.Expr {
 	if value, ok := arg.(Value); ok {
 		e := convert(value)
 		constant, isConstant := expr.Constant(e)
-		if !isConstant || constant == nil || expr.IsSecret(e) {
+		if !isConstant || constant == nil || expr.IsSecret(e, nil) {
 			if slices.Contains([]string{"%s", "%d", "%v"}, u.directive) {
 				return e
 			}

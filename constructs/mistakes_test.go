@@ -26,6 +26,9 @@ func TestMistakesInValues(t *testing.T) {
 	type withRequired struct {
 		Name constructs.Ref[string] `tf:"name,required"`
 	}
+	type notNull struct {
+		Name any `tf:"name,notnull"`
+	}
 	loop := map[string]any{}
 	loop["loop"] = loop
 	each := constructs.EachOfSet(constructs.Lit([]string{"a"}))
@@ -43,6 +46,9 @@ func TestMistakesInValues(t *testing.T) {
 		"input: the text is not valid UTF-8":                 "\xff",
 		"input.Name: this field of constructs_test.untagged": untagged{},
 		"input.name: this argument is required: set Name":    withRequired{},
+		"input.name: this argument cannot be null":           notNull{constructs.Secret(constructs.Null[string]())},
+		"input.lazy.name: this argument cannot be null":      map[string]any{"lazy": notNull{constructs.Lazy(constructs.Null[string])}},
+		"input.name: a Lazy value is made from itself":       notNull{itself},
 		"input.loop.loop":                                    loop,
 		"input: a Lazy value is made from itself":            itself,
 		"input: an Each's Key or Value is used outside":      each.Value,
@@ -159,6 +165,20 @@ func TestMistakesBetweenStacks(t *testing.T) {
 		},
 		"[b/r] lifecycle.replace_triggered_by: only a resource of the same stack": func(_ A, a, b S) {
 			data(b, "r", 1).Lifecycle(constructs.Lifecycle{ReplaceTriggeredBy: []constructs.Value{data(a, "r", 1)}})
+		},
+		"[b/r] input: a/v is ephemeral": func(_ A, a, b S) {
+			data(b, "r", constructs.Variable(a, "v", constructs.VariableProps[string]{Ephemeral: true}))
+		},
+		"[b/o] value: a/v is ephemeral": func(_ A, a, b S) {
+			b.Output("o", constructs.Local(a, "l", constructs.Variable(a, "v", constructs.VariableProps[string]{Ephemeral: true, Sensitive: true})))
+		},
+		"[b] it has the same backend settings as a, so": func(_ A, a, b S) {
+			a.Backend(backend.Local{Path: "/state"})
+			b.Backend(backend.Local{Path: "/state"})
+		},
+		`[a/r] google_sql needs the provider "google", which this stack does not declare: add it with Provider, or pick another with UseProvider`: func(_ A, a, _ S) {
+			a.Provider("google-beta", constructs.ProviderProps{})
+			a.Resource("google_sql", "r", nil)
 		},
 		"[g/c] it cannot depend on g,":                          func(app A, _, _ S) { g := app.Group("g"); g.Stack("c").DependsOn(g) },
 		"[g/A] it would share a folder with the stack a":        func(app A, _, _ S) { app.Group("g").Stack("A") },

@@ -1,9 +1,6 @@
 package constructs
 
-import (
-	"slices"
-	"strings"
-)
+import "slices"
 
 func (u *unit) need(other *unit, reason string) {
 	if old, known := u.needs[other]; !known || reason < old {
@@ -48,6 +45,7 @@ func (s *synthesis) orderWithinStack(waiting, awaited []*element) {
 	for _, e := range waiting {
 		for _, other := range awaited {
 			s.dependsOn[e] = append(s.dependsOn[e], other.address())
+			s.units[e.stack].wait(e.start(), other.end(), "depends on")
 		}
 	}
 }
@@ -68,38 +66,4 @@ func waitingElements(n *node, kinds ...kind) map[*Stack][]*element {
 		found[n.stack] = elements
 	})
 	return found
-}
-
-// checkCycles reports the stacks that wait for themselves, with the reason for each step.
-func (s *synthesis) checkCycles() {
-	done, position := map[*unit]bool{}, map[*unit]int{}
-	var trail []*unit
-	var visit func(u *unit)
-	visit = func(u *unit) {
-		if done[u] {
-			return
-		}
-		if start, onTrail := position[u]; onTrail {
-			reportCycle(trail[start:])
-			return
-		}
-		position[u], trail = len(trail), append(trail, u)
-		for _, next := range inPathOrder(u.needs) {
-			visit(next)
-		}
-		done[u], trail = true, trail[:len(trail)-1]
-	}
-	for _, u := range s.ordered {
-		visit(u)
-	}
-}
-
-func reportCycle(cycle []*unit) {
-	var names, reasons []string
-	for i, u := range cycle {
-		names = append(names, u.stack.path)
-		reasons = append(reasons, u.needs[cycle[(i+1)%len(cycle)]])
-	}
-	cycle[0].stack.fail("the stacks form a cycle, %s -> %s (%s): move what they share into a stack of its own",
-		strings.Join(names, " -> "), names[0], strings.Join(reasons, "; "))
 }

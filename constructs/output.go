@@ -39,14 +39,3 @@ func asValue(e expr.Expr) expr.Expr {
 	}
 	return e
 }
-
-func (u *unit) completeOutput(o *Output, body expr.Block) {
-	u.noteOutput(o.path, o.logicalID)
-	// Terraform would refuse this too, but not for a secret from another stack, whose mark is lost on the way.
-	if sensitive, _ := body["sensitive"].(expr.Bool); !bool(sensitive) && expr.IsSecret(o.body["value"]) {
-		if !o.followsValue {
-			o.fail("the value is made from a secret: call Sensitive on the output, or pass the value through fn.Nonsensitive")
-		}
-		body["sensitive"] = expr.Bool(true)
-	}
-}

@@ -1,6 +1,7 @@
 package constructs
 
 import (
+	"path"
 	"strings"
 
 	"github.com/cdktforchestrator/cdktf-orchestrator/constructs/internal/expr"
@@ -90,15 +91,37 @@ func (u *unit) providerReference(user *element, p *Provider) expr.Expr {
 	return expr.String(p.reference())
 }
 
-// checkProviders refuses resources and data sources whose provider the finished stack does not declare.
-func (u *unit) checkProviders() {
+// completeProviders gives each resource and data source a provider that the finished stack declares, or refuses it.
+func (u *unit) completeProviders() {
 	required := u.lookup("terraform", "required_providers")
 	for _, e := range u.elements {
-		if e.kind != kindResource && e.kind != kindData || e.provider != nil || e.body["provider"] != nil {
+		if e.kind != kindResource && e.kind != kindData {
 			continue
 		}
-		if name, _, _ := strings.Cut(e.typeName, "_"); name != "terraform" && required[name] == nil {
-			e.fail("%s needs the provider %q, which this stack does not declare: add it with Provider", e.typeName, name)
+		name, _, _ := strings.Cut(e.typeName, "_")
+		body := u.lookup(e.labels()...)
+		if name == "terraform" || required[name] != nil || body == nil || body["provider"] != nil {
+			continue
+		}
+		if renamed := namesOfProvider(required, name); len(renamed) == 1 {
+			body["provider"] = expr.String(renamed[0])
+			continue
+		}
+		advice := "add it with Provider"
+		if len(required) > 0 {
+			advice += ", or pick another with UseProvider"
+		}
+		e.fail("%s needs the provider %q, which this stack does not declare: %s", e.typeName, name, advice)
+	}
+}
+
+// namesOfProvider returns a stack's names for the providers whose source ends in providerType.
+func namesOfProvider(required map[string]expr.Expr, providerType string) (names []string) {
+	for name, requirement := range required {
+		members, _ := expr.Members(requirement)
+		if source, _ := members["source"].(expr.String); strings.EqualFold(path.Base(string(source)), providerType) {
+			names = append(names, name)
 		}
 	}
+	return names
 }

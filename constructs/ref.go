@@ -2,6 +2,7 @@ package constructs
 
 import (
 	"encoding/json"
+	"reflect"
 	"regexp"
 	"strings"
 	"sync"
@@ -33,6 +34,14 @@ func refTo(e expr.Expr) ref { return ref{e, expr.Stray} }
 type Value interface{ expression() expr.Expr }
 
 func newRef[T any](e expr.Expr) Ref[T] { return Ref[T]{ref: refTo(e)} }
+
+// withoutRef returns T for a Ref[T], and any other type as it is.
+func withoutRef(t reflect.Type) reflect.Type {
+	if t.PkgPath() == reflect.TypeFor[ref]().PkgPath() && strings.HasPrefix(t.Name(), "Ref[") {
+		return t.Field(0).Type.Elem().Elem()
+	}
+	return t
+}
 
 func (r ref) expression() expr.Expr {
 	if r.e == nil {

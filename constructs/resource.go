@@ -47,7 +47,7 @@ func (p *provided) add(self elementNode, s *scope, k kind, typeName, id string, 
 // Type returns the type in Terraform, such as "aws_vpc".
 func (p *provided) Type() string { return p.typeName }
 
-// UseProvider picks one of the stack's providers: one with an alias, or one whose name does not start the type.
+// UseProvider picks one of the stack's providers: one with an alias, or one whose name and source do not start the type.
 func (p *provided) UseProvider(provider *Provider) {
 	if provider == nil {
 		p.fail("UseProvider was given nil")

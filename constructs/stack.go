@@ -18,6 +18,8 @@ type Stack struct {
 	overrides    []override
 	settings     assembly.Settings
 	hooks        []func(dir string) error
+	// overridesBodies says that an override may change the elements, and so mend what looks wrong in them.
+	overridesBodies bool
 }
 
 type override struct {
@@ -44,6 +46,7 @@ func (s *Stack) Name() string { return s.id }
 // "terraform.required_version". It follows the rules of [Resource.Override].
 func (s *Stack) Override(path string, value any) {
 	s.overrides = append(s.overrides, override{path, overrideValue(value)})
+	s.overridesBodies = s.overridesBodies || !isSettingsPath(path)
 }
 
 // OnSynth has Synth call write with the stack's folder, after the configuration is in it.

@@ -16,6 +16,7 @@ import (
 // when the struct is used as an object. Options follow the name, after commas:
 //
 //	required   a field that is left out fails Synth
+//	notnull    a field that is null fails Synth
 //	omitzero   a zero value, such as "" or false, is left out too
 //	block      the field is a nested block: a struct, a pointer to one or a slice of them
 //	inline     the field is a map whose entries join the struct's own
@@ -43,6 +44,11 @@ func Fields[T any](object Ref[T]) T {
 func fillFields(v reflect.Value, object expr.Expr) {
 	if v.Kind() != reflect.Struct {
 		return
+	}
+	if whole, ok := object.(expr.Reference); ok && whole.Path == "" {
+		if e := whole.Target.(*element); e.attributes == nil && e.kind != kindLocal {
+			e.attributes = v.Type()
+		}
 	}
 	for _, f := range fieldsOf(v.Type()) {
 		target, ok := v.Field(f.index).Addr().Interface().(interface{ set(expr.Expr) })
@@ -112,6 +118,8 @@ func convertFields(v reflect.Value, depth int, keepUnset bool) map[string]expr.E
 		case omitted:
 		case f.has("block"):
 			members[f.name] = convertBlock(value, depth+1)
+		case f.has("notnull"):
+			members[f.name] = expr.NotNull(convertAt(value, depth+1))
 		default:
 			members[f.name] = convertAt(value, depth+1)
 		}

@@ -19,6 +19,8 @@ type synthesis struct {
 	modules localModules
 	// dependsOn holds the addresses that each element waits for in its own stack.
 	dependsOn map[*element][]string
+	// secretLocals remembers which references to locals lead to a secret.
+	secretLocals map[expr.Reference]bool
 }
 
 // Synth runs the aspects and validations, and writes the stacks to the output folder. The same app always
@@ -40,7 +42,7 @@ func (a *App) Synth() error {
 	treeClosed := make(chan error, 1)
 	go func() { treeClosed <- a.closeTree() }()
 
-	s := &synthesis{app: a, units: map[*Stack]*unit{}, dependsOn: map[*element][]string{}}
+	s := &synthesis{app: a, units: map[*Stack]*unit{}, dependsOn: map[*element][]string{}, secretLocals: map[expr.Reference]bool{}}
 	s.build()
 	for _, message := range openApps.remove(a) {
 		a.fail("%s", message)
@@ -93,7 +95,7 @@ func (s *synthesis) build() {
 		u.finish()
 	}
 	s.checkStacksDiffer()
-	s.checkCycles()
+	s.checkStackCycles()
 }
 
 func (s *synthesis) collect(n *node) {

@@ -30,12 +30,17 @@ type unit struct {
 	// reads are the stacks whose state it reads, and exports are the values that others read, by output name.
 	reads   map[*unit]bool
 	exports map[string]export
+	// waits holds, for each stage in the stack, those that it follows and why.
+	waits map[stage]map[stage]string
+	// outputs holds each output's resolved body.
+	outputs map[*Output]expr.Block
 }
 
 func newUnit(s *synthesis, stack *Stack) *unit {
 	return &unit{
 		synthesis: s, stack: stack, config: expr.Block{}, owners: map[string]string{}, files: map[string]localFile{},
 		needs: map[*unit]string{}, reads: map[*unit]bool{}, exports: map[string]export{},
+		waits: map[stage]map[stage]string{}, outputs: map[*Output]expr.Block{},
 	}
 }
 
@@ -76,6 +81,7 @@ func (u *unit) override(pick func(path string) bool) {
 
 // finish completes the configuration, once every stack is built.
 func (u *unit) finish() {
+	u.checkSecretOutputs()
 	u.addExports()
 	u.addReads()
 	u.section(document.Notes)["metadata"] = expr.Object{
@@ -86,7 +92,8 @@ func (u *unit) finish() {
 	if len(u.stack.overrides) > 0 {
 		u.config = u.resolve(&u.stack.node, nil, u.config) // An override may have led nowhere, or into an expression.
 	}
-	u.checkProviders()
+	u.completeProviders()
+	u.checkCycles()
 	u.stack.checkSettings(u.lookup("output"))
 	var err error
 	u.document, err = document.New(u.config)
@@ -103,7 +110,7 @@ func (u *unit) addElement(e *element) {
 	if e.body["count"] != nil && e.body["for_each"] != nil {
 		e.fail("it has both Count and ForEach: keep one")
 	}
-	body := u.resolve(&e.node, e.each, e.body)
+	body := u.resolveBody(e)
 	if e.provider != nil {
 		body["provider"] = u.providerReference(e, e.provider)
 	}
@@ -118,7 +125,8 @@ func (u *unit) addElement(e *element) {
 		u.addProvider(self, body)
 		return
 	case *Output:
-		u.completeOutput(self, body)
+		u.noteOutput(e.path, e.logicalID)
+		u.outputs[self] = body
 	case *Resource:
 		u.addMoves(e, self.movedFrom)
 		u.addImport(self)

@@ -64,8 +64,8 @@ func typeConstraint(t reflect.Type, depth int) string {
 	switch kind := t.Kind(); {
 	case depth > maxDepth/10 || kind == reflect.Interface:
 		return "any"
-	case t.PkgPath() == reflect.TypeFor[ref]().PkgPath() && strings.HasPrefix(t.Name(), "Ref["):
-		return typeConstraint(t.Field(0).Type.Elem().Elem(), depth)
+	case withoutRef(t) != t:
+		return typeConstraint(withoutRef(t), depth)
 	case kind == reflect.Pointer:
 		return typeConstraint(t.Elem(), depth+1)
 	case kind == reflect.String || t.Implements(reflect.TypeFor[encoding.TextMarshaler]()):
@@ -93,9 +93,5 @@ func typeConstraint(t reflect.Type, depth int) string {
 func Local[T any](scope Scope, id string, value Ref[T]) Ref[T] {
 	l := &element{}
 	addElement(l, scope, kindLocal, id, expr.Block{"value": value.expression()})
-	local := newRef[T](expr.Reference{Target: l})
-	if expr.IsSecret(value.expression()) {
-		return Secret(local)
-	}
-	return local
+	return newRef[T](expr.Reference{Target: l})
 }

@@ -13,6 +13,11 @@ func TestEveryEngineRunsTheWholeLanguageFromHCL(t *testing.T) {
 	harness.EachEngine(t, func(t *testing.T, p *harness.Project) { checkLanguage(t, p, true) })
 }
 
+func TestEveryEngineAgreesOnMistakes(t *testing.T) {
+	t.Parallel()
+	harness.EachEngine(t, checkMistakes)
+}
+
 func TestTheGoTwinPlansNoChangeToWhatCDKTFDeployed(t *testing.T) {
 	t.Parallel()
 	p := harness.New(t)

@@ -61,6 +61,10 @@ type (
 		Parts    []string
 		Operands []Expr
 		Compound bool
+		// Symbols are those of count, each and self that the parts use.
+		Symbols []string
+		// MayLoop says that the parts may declare variables, which the operands can see.
+		MayLoop bool
 	}
 	// Iterator is one pass over a collection. Under a block's "for_each" it makes the block dynamic.
 	Iterator struct {
@@ -86,6 +90,7 @@ type (
 		once      sync.Once
 		value     Expr
 		resolving bool
+		notNull   bool
 	}
 	// Marked says whether a value is a secret, whatever it is made of.
 	Marked struct {
@@ -122,6 +127,24 @@ func (Invalid) isExpr()   {}
 // Invalidf formats an [Invalid].
 func Invalidf(format string, args ...any) Invalid { return Invalid(fmt.Sprintf(format, args...)) }
 
+const nullArgument = Invalid("this argument cannot be null: give it a value")
+
+// NotNull returns e, or a mistake if it is null. A Lazy is judged when it is resolved.
+func NotNull(e Expr) Expr {
+	switch e := e.(type) {
+	case Null:
+		return nullArgument
+	case Marked:
+		return Marked{NotNull(e.Value), e.Secret}
+	case *Lazy:
+		return &Lazy{Compute: func() Expr { return e }, notNull: true}
+	}
+	return e
+}
+
+// Value returns what the Lazy computed, or nil before it is resolved.
+func (l *Lazy) Value() Expr { return l.value }
+
 // IsName reports whether name is a Terraform identifier.
 func IsName(name string) bool {
 	for i, c := range []byte(name) {
@@ -148,12 +171,15 @@ func Members(e Expr) (members map[string]Expr, ok bool) {
 	return nil, false
 }
 
-// IsSecret reports whether e is made from a value that is marked secret.
-func IsSecret(e Expr) bool {
-	if marked, ok := e.(Marked); ok {
-		return marked.Secret
+// IsSecret reports whether e is made from a value that is marked secret, or from a reference that isSecret picks.
+func IsSecret(e Expr, isSecret func(Reference) bool) bool {
+	switch e := e.(type) {
+	case Marked:
+		return e.Secret
+	case Reference:
+		return isSecret != nil && isSecret(e)
 	}
-	return slices.ContainsFunc(children(e), IsSecret)
+	return slices.ContainsFunc(children(e), func(child Expr) bool { return IsSecret(child, isSecret) })
 }
 
 // FirstTarget returns something that e refers to, or nil.

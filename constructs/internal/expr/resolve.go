@@ -20,10 +20,18 @@ type Resolver struct {
 	Report func(place, problem string)
 	// Each is the iterator behind the block's each.key and each.value, if any.
 	Each *Iterator
+	// Symbol, if set, says why one of a [Code]'s symbols cannot be used here, or returns "".
+	Symbol func(name string) (problem string)
 
 	place []string
 	bound []binding
+	// loops counts the enclosing Code that may give a symbol's name another meaning.
+	loops    int
+	failures int
 }
+
+// Place returns the keys that lead to the value being resolved.
+func (r *Resolver) Place() []string { return r.place }
 
 // binding names an iterator's key and value inside a dynamic block or a for expression.
 type binding struct {
@@ -78,6 +86,7 @@ func (r *Resolver) Resolve(e Expr) Expr {
 }
 
 func (r *Resolver) fail(problem string) Expr {
+	r.failures++
 	r.Report(strings.Join(r.place, "."), problem)
 	return Null{}
 }
@@ -163,6 +172,11 @@ func (r *Resolver) appendPart(parts Template, part Expr) Template {
 }
 
 func (r *Resolver) code(code Code) Source {
+	r.checkSymbols(code.Symbols)
+	if code.MayLoop {
+		r.loops++
+		defer func() { r.loops-- }()
+	}
 	var text strings.Builder
 	for i, part := range code.Parts {
 		r.checkText(part)
@@ -172,6 +186,17 @@ func (r *Resolver) code(code Code) Source {
 		}
 	}
 	return Source{Text: text.String(), Compound: code.Compound}
+}
+
+func (r *Resolver) checkSymbols(symbols []string) {
+	if r.Symbol == nil || r.loops > 0 {
+		return
+	}
+	for _, symbol := range symbols {
+		if problem := r.Symbol(symbol); problem != "" {
+			r.fail(problem)
+		}
+	}
 }
 
 func (r *Resolver) item(item Item) Expr {
@@ -227,7 +252,12 @@ func (r *Resolver) lazy(lazy *Lazy) Expr {
 	lazy.resolving = true
 	defer func() { lazy.resolving = false }()
 	lazy.once.Do(func() { lazy.value = lazy.Compute() })
-	return r.Resolve(lazy.value)
+	failures := r.failures
+	value := r.Resolve(lazy.value)
+	if _, isNull := value.(Null); isNull && lazy.notNull && r.failures == failures {
+		return r.Resolve(nullArgument)
+	}
+	return value
 }
 
 // Block resolves a block's body, and moves the nested blocks that have an iterator under "dynamic".
