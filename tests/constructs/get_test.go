@@ -94,3 +94,44 @@ func TestGetRefuses(t *testing.T) {
 		}
 	}
 }
+
+func TestAModulesObjectsNeedTheirRequiredAttributes(t *testing.T) {
+	t.Parallel()
+	const imports = `"example.test/app/.gen/modules/m"`
+	p := goProject(t, `"terraformModules": ["./m"]`, imports, `
+		first := m.New(s, "first", m.Args{Cfg: c.Lit(m.Cfg{A: c.Null[string]()}), Loose: c.Null[string](), Strict: c.Lit("x")})
+		s.Output("cfg", m.New(s, "second", m.Args{Cfg: first.Cfg, Loose: c.Lit("x"), Strict: c.Lit("x")}).Cfg)`)
+	p.WriteFile("m/main.tf", `
+		variable "cfg" { type = object({ a = string, b = optional(number, 1) }) }
+		variable "loose" { type = string }
+		variable "strict" {
+			type     = string
+			nullable = false
+		}
+		output "cfg" { value = var.cfg }`)
+	p.Run("get").ExpectExit(0)
+	p.Deploy().ExpectExit(0)
+	expectOutputs(t, p, "s", `{"cfg": {"a": null, "b": 1}}`)
+
+	writeMain(p, imports, `m.New(s, "m", m.Args{Cfg: c.Lit(m.Cfg{}), Loose: c.Lit("x"), Strict: c.Null[string]()})`)
+	p.Run("synth").ExpectExit(1).ExpectOutput("[s/m] cfg.a: this argument is required: set A", "[s/m] strict: this argument cannot be null")
+}
+
+func TestOnlyGetWarnsOfUnknownKeys(t *testing.T) {
+	t.Parallel()
+	p := goProject(t, `"terraformModules": [{"source": "./m", "nam": "other"}]`, "", `s.Output("o", 1)`)
+	p.WriteFile("m/main.tf", "")
+	p.Run("get").ExpectExit(0).ExpectOutput(`terraformModules[0] in cdktf.json: the key "nam" is ignored: did you mean "name"?`)
+	p.Run("synth").ExpectExit(0).ExpectNoOutput(`"nam"`)
+}
+
+func TestGetIgnoresTheSynthFolder(t *testing.T) {
+	t.Parallel()
+	p := goProject(t, `"codeMakerOutput": "gen", "terraformModules": ["./m"]`, "", "")
+	p.WriteFile("m/main.tf", "")
+	p.Env["CDKTF_OUTPUT"] = "synthesized"
+	p.Run("get").ExpectExit(0).ExpectOutput("Generated 1 Go package in gen")
+	p.Run("get", "--output", "chosen").ExpectExit(0).ExpectOutput("Generated 1 Go package in chosen")
+	p.Env["CDKTF_TERRAFORM"] = "./missing"
+	p.Run("get").ExpectExit(1).ExpectOutput("missing")
+}

@@ -35,6 +35,28 @@ func TestProviderBindingsAreTyped(t *testing.T) {
 	}
 }
 
+func TestBindingsOfARenamedProvider(t *testing.T) {
+	t.Parallel()
+	const imports = `"example.test/app/gen/rnd"; "example.test/app/gen/rnd/randomid"`
+	p := goProject(t, `"codeMakerOutput": "gen", "terraformProviders": [{"name": "rnd", "source": "hashicorp/random"}]`, imports, `
+		rnd.New(s, rnd.Args{})
+		s.Output("length", randomid.New(s, "id", randomid.Args{ByteLength: c.Num(2), Prefix: c.Null[string]()}).ByteLength)`)
+	p.UseEngine(harness.OpenTofu)
+	p.Run("get").ExpectExit(0)
+	p.Deploy().ExpectExit(0)
+	expectOutputs(t, p, "s", `{"length": 2}`)
+
+	writeMain(p, imports+`; "example.test/app/gen/rnd/randompassword"`, `
+		rnd.New(s, rnd.Args{})
+		randomid.New(s, "id", randomid.Args{ByteLength: c.Null[float64]()})
+		password := randompassword.New(s, "p", randompassword.Args{Length: c.Num(8)})
+		b := app.Stack("b")
+		b.Output("attr", c.Attr[string](password, "result"))
+		b.Output("lazy", c.Local(b, "l", c.Lazy(func() c.Ref[string] { return password.Result })))`)
+	p.Run("synth").ExpectExit(1).ExpectOutput("[s/id] byte_length: this argument cannot be null",
+		"[b/attr] the value is made from a secret", "[b/lazy] the value is made from a secret")
+}
+
 func TestNestedBlocksValidateInBothSyntaxes(t *testing.T) {
 	t.Parallel()
 	p := goProject(t, `"codeMakerOutput": "gen", "terraformProviders": [{"name": "kubernetes", "types": ["kubernetes_service_v1"]}]`,

@@ -16,9 +16,12 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	tfjson "github.com/hashicorp/terraform-json"
+
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/project"
 )
 
 const sampleSchema = `{
+	"provider": {"block": {"attributes": {"token": {"type": "string", "required": true}}}},
 	"resource_schemas": {
 		"x_ab": {"block": {}},
 		"x_a_b": {"block": {"description": "Ends a comment */\nand a line.",
@@ -79,7 +82,7 @@ func TestProviderTypes(t *testing.T) {
 	must(t, packages.addProvider(sampleProvider(t)))
 	expectStructs(t, packages["x/xab"], map[string][]string{
 		"Args": {
-			"X3d Ref[[]X3d] 3d", "Free any free", "KeyWo Ref[string] key_wo,sensitive", "SubnetIDs Ref[[]string] subnet_ids,required",
+			"X3d Ref[[]X3d] 3d", "Free any free", "KeyWo Ref[string] key_wo,sensitive", "SubnetIDs Ref[[]string] subnet_ids,required,notnull",
 			"Users Ref[map[string]Users] users", "Args *Args2 args,block,required", "Rule *Rule rule,block", "Tag []Tag tag,block",
 		},
 		"Attrs": {
@@ -88,8 +91,9 @@ func TestProviderTypes(t *testing.T) {
 		},
 		"Args2": {"Rule []ArgsRule rule,block", "Tag []Tag tag,block", "ForEach Iterator for_each"},
 		"X3d":   {"AB Ref[float64] a-b", "AB2 Ref[float64] a_b", "IPv6CIDR Ref[string] ipv6_cidr"},
-		"Users": {"Name Ref[string] name,required"},
+		"Users": {"Name Ref[string] name,required,notnull"},
 	})
+	expectStructs(t, packages["x"], map[string][]string{"Args": {"Token Ref[string] token,required"}})
 	expectStructs(t, packages["x/dataxab"], map[string][]string{"Args": {"ID Ref[string] id"}})
 }
 
@@ -120,7 +124,7 @@ func TestModuleTypes(t *testing.T) {
 		"main.tf": {Data: []byte(`
 			variable "size" { type = number }
 			variable "free" {}
-			variable "db" { type = object({ port = optional(number, 1) }) }
+			variable "db" { type = object({ port = optional(number, 1), users = list(object({ name = string })) }) }
 			resource "x_a_b" "many" { count = 2 }
 			data "x_ab" "one" {}
 			output "a" { value = try(x_a_b.many[0].id, null) }
@@ -140,7 +144,8 @@ func TestModuleTypes(t *testing.T) {
 		"Attrs": {
 			"A Ref[string] a", "B Ref[[]bool] b", "C Ref[map[string]float64] c", "D Ref[string] d", "E Ref[any] e", "F Ref[any] f,sensitive",
 		},
-		"DB": {"Port Ref[float64] port"},
+		"DB":    {"Port Ref[float64] port", "Users Ref[[]Users] users,required"},
+		"Users": {"Name Ref[string] name,required"},
 	})
 }
 
@@ -157,6 +162,21 @@ func TestModuleNames(t *testing.T) {
 		if got := moduleName(source); got != want {
 			t.Errorf("%s: got %s, want %s", source, got, want)
 		}
+	}
+}
+
+func TestIgnoredKeys(t *testing.T) {
+	dir := t.TempDir()
+	must(t, os.WriteFile(filepath.Join(dir, project.ConfigFile), []byte(`{
+		"terraformProviders": ["aws", {"source": "a/b", "typs": ["b_c"], "Version": "1", "//": "a comment"}],
+		"terraformModules": [{"source": "./m", "types": []}]}`), 0o600))
+	got, err := IgnoredKeys(&project.Config{Dir: dir})
+	must(t, err)
+	if diff := cmp.Diff([]string{
+		`terraformProviders[1] in cdktf.json: the key "typs" is ignored: did you mean "types"?`,
+		`terraformModules[0] in cdktf.json: the key "types" is ignored: get reads only name, source, version`,
+	}, got); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
 	}
 }
 

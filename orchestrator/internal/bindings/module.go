@@ -35,8 +35,8 @@ func (p Packages) addModule(module module, providers []provider) error {
 		for _, name := range declared.names("variable") {
 			v := declared["variable"][name]
 			input := v.traits()
-			input.required = v["default"] == nil
-			inputs = append(inputs, input.field(name, t.value(name, v.declaredType()).argument()))
+			input.required, input.notNull = v["default"] == nil, v.constant("nullable").RawEquals(cty.False)
+			inputs = append(inputs, input.field(name, t.input(name, v.constraint()).argument()))
 		}
 		infer := newInference(declared, providers)
 		for _, name := range declared.names("output") {
@@ -104,7 +104,7 @@ func (d declarations) read(name string) hcl.Diagnostics {
 	for _, block := range content.Blocks {
 		wanted := []hcl.AttributeSchema{{Name: "count"}, {Name: "for_each"}}
 		if len(block.Labels) == 1 {
-			wanted = []hcl.AttributeSchema{{Name: "type"}, {Name: "default"}, {Name: "value"}, {Name: "description"}, {Name: "sensitive"}}
+			wanted = []hcl.AttributeSchema{{Name: "type"}, {Name: "default"}, {Name: "value"}, {Name: "description"}, {Name: "sensitive"}, {Name: "nullable"}}
 		}
 		body, _, more := block.Body.PartialContent(&hcl.BodySchema{Attributes: wanted})
 		problems = problems.Extend(more)
@@ -134,10 +134,12 @@ func (d declaration) constant(name string) cty.Value {
 	return cty.DynamicVal
 }
 
-func (d declaration) declaredType() cty.Type {
+func (d declaration) declaredType() cty.Type { return d.constraint().WithoutOptionalAttributesDeep() }
+
+func (d declaration) constraint() cty.Type {
 	if d["type"] != nil {
 		if typ, _, problems := typeexpr.TypeConstraintWithDefaults(d["type"].Expr); !problems.HasErrors() {
-			return typ.WithoutOptionalAttributesDeep()
+			return typ
 		}
 	}
 	return cty.DynamicPseudoType

@@ -86,6 +86,8 @@ func selectTypes(patterns, names []string) (map[string]bool, error) {
 }
 
 func (p provider) declare(file *jen.File, t *types) {
+	// A setting that the environment can supply is required only where that variable is unset.
+	t.allowsNull = true
 	var fields []field
 	if config := p.schema.ConfigSchema; config != nil && config.Block != nil {
 		fields = t.arguments(config.Block)

@@ -12,7 +12,7 @@ func (t *types) arguments(block *tfjson.SchemaBlock) []field {
 	var fields []field
 	for _, name := range slices.Sorted(maps.Keys(block.Attributes)) {
 		if a := block.Attributes[name]; a.Required || a.Optional {
-			fields = append(fields, traitsOf(a).field(name, t.attribute(name, a).argument()))
+			fields = append(fields, t.traitsOf(a).field(name, t.attribute(name, a).argument()))
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(block.NestedBlocks)) {
@@ -41,7 +41,7 @@ func (t *types) attributes(block *tfjson.SchemaBlock) []field {
 	var fields []field
 	for _, name := range slices.Sorted(maps.Keys(block.Attributes)) {
 		if a := block.Attributes[name]; !a.WriteOnly {
-			read := traitsOf(a)
+			read := t.traitsOf(a)
 			read.required = false
 			fields = append(fields, read.field(name, t.attribute(name, a).ref()))
 		}
@@ -67,13 +67,13 @@ func (t *types) attribute(name string, a *tfjson.SchemaAttribute) goType {
 	var fields []field
 	for _, inner := range slices.Sorted(maps.Keys(nested.Attributes)) {
 		a := nested.Attributes[inner]
-		fields = append(fields, traitsOf(a).field(inner, t.attribute(inner, a).ref()))
+		fields = append(fields, t.traitsOf(a).field(inner, t.attribute(inner, a).ref()))
 	}
 	return t.nested(name, "", "is an object of "+name+".", fields).within(collectionPrefix(nested.NestingMode))
 }
 
-func traitsOf(a *tfjson.SchemaAttribute) traits {
-	return traits{description: a.Description, required: a.Required, sensitive: a.Sensitive, deprecated: a.Deprecated}
+func (t *types) traitsOf(a *tfjson.SchemaAttribute) traits {
+	return traits{description: a.Description, required: a.Required, notNull: !t.allowsNull, sensitive: a.Sensitive, deprecated: a.Deprecated}
 }
 
 func isObject(block *tfjson.SchemaBlockType) bool { return collectionPrefix(block.NestingMode) == "" }

@@ -70,9 +70,13 @@ type structType struct {
 type types struct {
 	roots []*structType
 	known map[string]*structType
+	// inputs holds the objects of a module's variables, so that an output of the same shape can be passed to one.
+	inputs map[string]goType
+	// allowsNull lets a required attribute of a schema be null.
+	allowsNull bool
 }
 
-func newTypes() *types { return &types{known: map[string]*structType{}} }
+func newTypes() *types { return &types{known: map[string]*structType{}, inputs: map[string]goType{}} }
 
 func (t *types) root(name, doc string, fields []field) {
 	t.roots = append(t.roots, &structType{name: name, doc: doc, fields: fields})
@@ -93,7 +97,12 @@ func (t *types) nested(key, suffix, doc string, fields []field) goType {
 }
 
 // value returns the Go type for a Terraform type, whose objects are named after key.
-func (t *types) value(key string, typ cty.Type) goType {
+func (t *types) value(key string, typ cty.Type) goType { return t.convert(key, typ, t.object) }
+
+// input is like value for a module's variable, whose objects tell their optional attributes from the rest.
+func (t *types) input(key string, typ cty.Type) goType { return t.convert(key, typ, t.inputObject) }
+
+func (t *types) convert(key string, typ cty.Type, object func(string, cty.Type) goType) goType {
 	switch {
 	case typ == cty.String:
 		return goType{basic: "string"}
@@ -102,20 +111,44 @@ func (t *types) value(key string, typ cty.Type) goType {
 	case typ == cty.Bool:
 		return goType{basic: "bool"}
 	case typ.IsListType() || typ.IsSetType():
-		return t.value(key, typ.ElementType()).within("[]")
+		return t.convert(key, typ.ElementType(), object).within("[]")
 	case typ.IsMapType():
-		return t.value(key, typ.ElementType()).within("map[string]")
+		return t.convert(key, typ.ElementType(), object).within("map[string]")
 	case typ.IsTupleType():
 		return goType{prefix: "[]", basic: "any"}
 	case typ.IsObjectType():
-		var fields []field
-		for _, name := range slices.Sorted(maps.Keys(typ.AttributeTypes())) {
-			fields = append(fields, field{name: name, typ: t.value(name, typ.AttributeType(name)).ref()})
-		}
-		return t.nested(key, "", "is an object of "+key+".", fields)
+		return object(key, typ)
 	default:
 		return goType{basic: "any"}
 	}
+}
+
+func (t *types) object(key string, typ cty.Type) goType {
+	if len(t.inputs) > 0 {
+		if input, ok := t.inputs[shape(key, typ)]; ok {
+			return input
+		}
+	}
+	var fields []field
+	for _, name := range slices.Sorted(maps.Keys(typ.AttributeTypes())) {
+		fields = append(fields, field{name: name, typ: t.value(name, typ.AttributeType(name)).ref()})
+	}
+	return t.nested(key, "", "is an object of "+key+".", fields)
+}
+
+func (t *types) inputObject(key string, typ cty.Type) goType {
+	var fields []field
+	for _, name := range slices.Sorted(maps.Keys(typ.AttributeTypes())) {
+		attribute := traits{required: !typ.AttributeOptional(name)}
+		fields = append(fields, attribute.field(name, t.input(name, typ.AttributeType(name)).ref()))
+	}
+	input := t.nested(key, "", "is an object of "+key+".", fields)
+	t.inputs[shape(key, typ)] = input
+	return input
+}
+
+func shape(key string, typ cty.Type) string {
+	return key + " " + typ.WithoutOptionalAttributesDeep().GoString()
 }
 
 // declare names the structs, the shallowest first so that they get the shortest names, and declares them.
@@ -165,14 +198,17 @@ func (s *structType) declareFields(group *jen.Group) {
 
 // traits are what a schema or a module says about an argument or an attribute.
 type traits struct {
-	description                     string
-	required, sensitive, deprecated bool
+	description                              string
+	required, notNull, sensitive, deprecated bool
 }
 
 func (t traits) field(name string, typ goType, options ...string) field {
 	f := field{name: name, typ: typ, options: options}
 	if t.required {
 		f.options, f.doc = append(f.options, "required"), "It is required. "
+	}
+	if t.required && t.notNull {
+		f.options = append(f.options, "notnull")
 	}
 	if t.sensitive {
 		f.options, f.doc = append(f.options, "sensitive"), f.doc+"It is a secret. "

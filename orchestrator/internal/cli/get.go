@@ -26,6 +26,10 @@ func newGet() *cobra.Command {
 		RunE:    runE(f, func(r *run) error { return r.get(folder) }),
 	}
 	set := cmd.Flags()
+	cmd.PersistentPreRunE = func(*cobra.Command, []string) error {
+		set.Lookup("output").Changed = true // CDKTF_OUTPUT is the synth folder, so it must not fill this flag.
+		return flagsFromEnvironment(set)
+	}
 	set.StringVarP(&folder, "output", "o", "", "`folder` for the packages (default: codeMakerOutput in cdktf.json, or .gen)")
 	set.StringVar(&f.terraform, "terraform", "", "name or `path` of Terraform or OpenTofu (default: TERRAFORM_BINARY_NAME, or found on PATH)")
 	// cdktf-cli has these, and none changes what is generated here.
@@ -49,6 +53,13 @@ func (r *run) get(folder string) error {
 	}
 	if len(r.config.Providers)+len(r.config.Modules) == 0 {
 		return errors.New(`cdktf.json lists nothing to generate: add, for example, "terraformProviders": ["hashicorp/random@~> 3.7"]`)
+	}
+	warnings, err := bindings.IgnoredKeys(r.config)
+	if err != nil {
+		return err
+	}
+	for _, warning := range warnings {
+		r.notify(event.Warning, warning)
 	}
 	if err := r.openKeeper(briefly); err != nil {
 		return err
