@@ -16,6 +16,9 @@ func TestHosted(t *testing.T) {
 		"outage":           func(p *trial, h *hosted) { p.outage(h.failNext, "unlock", "app", "--id", "acme/app") },
 		"killed terraform": lockOfNoKnownHolder,
 		"remote execution": remoteExecution,
+		"second init":      secondInit,
+		"migration":        migrationThereAndBack,
+		"no provider":      pushWithoutProviders,
 	} {
 		for _, backend := range []string{"cloud", "remote"} {
 			t.Run(backend+" "+name, func(t *testing.T) {
@@ -57,4 +60,32 @@ func remoteExecution(p *trial, h *hosted) {
 	run.AwaitOutput("Destroy all of this?")
 	run.Type("yes\r")
 	p.expectSaved(run.Wait().ExpectExit(0).ExpectStatuses("base=destroyed reader=destroyed"), "base", "")
+}
+
+// These backends want the providers' schemas with each state, and a push has none to give.
+func pushWithoutProviders(p *trial, _ *hosted) {
+	p.Write(stack{Name: "app", Extra: block{"resource": block{"random_id": block{"id": block{"byte_length": 2}}}}})
+	p.Deploy().ExpectExit(0)
+	p.expectSaved(p.Run("forget", "app", "terraform_data.main", "--auto-approve").ExpectExit(0), "app", "id")
+}
+
+func secondInit(p *trial, _ *hosted) {
+	p.Write(stack{Name: "app"})
+	p.Deploy().ExpectExit(0)
+	p.Write(stack{Name: "app", Extra: block{"resource": block{"random_id": block{"id": block{"byte_length": 2}}}}})
+	p.expectSaved(p.Deploy().ExpectExit(0).ExpectOutput("initializing"), "app", "id main")
+}
+
+func migrationThereAndBack(p *trial, h *hosted) {
+	local := func(path string) func(string) (string, block) {
+		return func(string) (string, block) { return "local", block{"path": path} }
+	}
+	p.Backend = local("terraform.tfstate")
+	p.Write(stack{Name: "app"})
+	p.Deploy().ExpectExit(0)
+	for _, p.Backend = range []func(string) (string, block){h.config, local(p.Path("back.tfstate"))} {
+		p.Write(stack{Name: "app"})
+		p.Deploy().ExpectExit(1).ExpectOutput("--migrate-state")
+		p.expectSaved(p.Deploy("--migrate-state").ExpectExit(0).ExpectStatuses("app=unchanged"), "app", "main")
+	}
 }

@@ -4,6 +4,7 @@ package deploy
 
 import (
 	"fmt"
+	"net/http"
 	"os"
 	"testing"
 
@@ -95,4 +96,35 @@ func TestAMovedProjectKeepsItsLocalState(t *testing.T) {
 	p.Dir = p.Scratch("moved")
 	p.Write(stacks...)
 	p.Deploy().ExpectExit(0).ExpectStatuses("a=unchanged b=unchanged")
+}
+
+func TestStatesInTheStacksFolderOnEveryEngine(t *testing.T) {
+	t.Parallel()
+	for name, test := range map[string]func(*testing.T, *harness.Project){
+		"workspaces": localWorkspacesSurviveEveryInit, "migration": aStateInTheStacksFolderIsMigrated,
+	} {
+		t.Run(name, func(t *testing.T) { harness.EachEngine(t, test) })
+	}
+}
+
+func TestRescuingAStateNeedsNoProvider(t *testing.T) {
+	t.Parallel()
+	harness.EachEngine(t, func(t *testing.T, p *harness.Project) {
+		backend, slow := p.UseHTTPBackend(), p.Slow("slow")
+		random := block{"resource": block{"random_id": block{"id": block{"byte_length": 2}}}}
+		p.Write(stack{Name: "a", Extra: random})
+		p.Deploy().ExpectExit(0)
+		p.Write(stack{Name: "a", Extra: random, Resources: map[string]block{"new": slow.Resource()}})
+		run := p.Start("deploy", "--auto-approve")
+		run.AwaitStep(slow)
+		p.WriteFile(p.Env["TF_CLI_CONFIG_FILE"], "provider_installation {\n}\n") // As when the registry is down.
+		backend.RejectTimes(harness.Write, "a", http.StatusForbidden, 1)
+		slow.Release()
+		run.Wait().ExpectExit(0)
+		if backend.State("a").ID("new") == "" {
+			t.Error("the state was not pushed")
+		}
+		p.Run("forget", "a", "terraform_data.new", "--auto-approve").ExpectExit(0)
+		backend.ExpectUnlocked()
+	})
 }

@@ -53,3 +53,44 @@ func TestMigrationNeverOverwritesAPopulatedDestination(t *testing.T) {
 		t.Error("a state changed")
 	}
 }
+
+func TestLocalWorkspacesSurviveEveryInit(t *testing.T) {
+	t.Parallel()
+	localWorkspacesSurviveEveryInit(t, harness.New(t))
+}
+
+func localWorkspacesSurviveEveryInit(_ *testing.T, p *harness.Project) {
+	p.Write(stack{Name: "a"})
+	for _, status := range []string{"a=applied", "a=unchanged"} {
+		for _, workspace := range []string{"dev", "default"} {
+			p.Env["TF_WORKSPACE"] = workspace
+			p.Deploy().ExpectExit(0).ExpectStatuses(status)
+		}
+		p.Remove("cdktf.out/stacks/a/.terraform")
+	}
+}
+
+func TestAStateInTheStacksFolderIsMigrated(t *testing.T) {
+	t.Parallel()
+	aStateInTheStacksFolderIsMigrated(t, harness.New(t))
+}
+
+func aStateInTheStacksFolderIsMigrated(t *testing.T, p *harness.Project) {
+	const old = "cdktf.out/stacks/a/terraform.tfstate"
+	p.Backend = func(string) (string, block) { return "local", block{"path": "terraform.tfstate"} }
+	p.Write(stack{Name: "a"})
+	p.Deploy().ExpectExit(0)
+	before := p.ReadFile(old)
+
+	backend := p.UseHTTPBackend()
+	p.Write(stack{Name: "a"})
+	p.Remove(".orchestrator")
+	p.Remove("cdktf.out/stacks/a/.terraform")
+	p.Deploy().ExpectExit(1).ExpectOutput("--migrate-state")
+	p.Deploy("--migrate-state").ExpectExit(0).ExpectStatuses("a=unchanged")
+	p.Write(stack{Name: "a", Main: block{"input": "changed"}})
+	p.Deploy().ExpectExit(0).ExpectStatuses("a=applied")
+	if backend.State("a").ID("main") != harness.ParseState(t, []byte(before)).ID("main") || p.ReadFile(old) != before {
+		t.Error("the state was not copied, or the old one has changed")
+	}
+}

@@ -171,3 +171,22 @@ func TestChanged(t *testing.T) {
 	p.Deploy("*", "--var", "v=2").ExpectExit(0)
 	p.Run("plan", "--changed", "--var", "v=2").ExpectExit(0).ExpectStatuses("a=skipped id=changes value=skipped").ExpectOutput("could go unseen")
 }
+
+func TestChangedSeesAFileThatADependencyWrites(t *testing.T) {
+	t.Parallel()
+	p := harness.New(t)
+	write := func(text string) {
+		p.Write(
+			harness.Stack{Name: "writer", Main: harness.Merge(harness.Provisioner("printf "+text+" > ../../../inventory"), harness.Block{"triggers_replace": text})},
+			harness.Stack{Name: "between", After: []string{"writer"}},
+			harness.Stack{Name: "reader", After: []string{"between"}, Main: harness.Block{"input": `${file("../../../inventory")}`}},
+		)
+	}
+	write("1")
+	p.Deploy("--changed").ExpectExit(0)
+	p.Deploy("--changed").ExpectExit(0).ExpectStatuses("writer=skipped between=skipped reader=skipped")
+	write("2")
+	p.Run("matrix", "--changed").ExpectExit(0).ExpectOutput(`"waves":[["writer"],["reader"]]`)
+	p.Run("plan", "--changed").ExpectExit(0).ExpectStatuses("writer=changes between=skipped reader=unchanged")
+	p.Deploy("--changed").ExpectExit(0).ExpectStatuses("writer=applied between=skipped reader=applied")
+}

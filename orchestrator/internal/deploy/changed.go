@@ -16,6 +16,8 @@ import (
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/state"
 )
 
+const filesMayChange = "it reads a file that a dependency with changes may write"
+
 // skipped decides, for --changed and --resume, whether the stack can be left out, and says why.
 func (l *life) skipped() bool {
 	if !l.skip || (!l.Changed && !l.Resume) {
@@ -23,7 +25,9 @@ func (l *life) skipped() bool {
 	}
 	why := l.ownChange(l.stack)
 	if why == "" && l.previews != nil && l.upstreamTouched(l.Stack) {
-		why = l.plannedUpstreamChange()
+		if why = l.plannedUpstreamChange(); why == "" && l.Config.ReadsFiles {
+			why = filesMayChange
+		}
 	}
 	if why == "" {
 		why = l.outsideChange(l.ctx, l.stack)
@@ -137,7 +141,7 @@ func (s *Session) Affected(ctx context.Context, g *graph.Graph) (map[string]stri
 	if err := s.configure(g.Names()); err != nil {
 		return nil, err
 	}
-	reasons := map[string]string{}
+	reasons, behindChange := map[string]string{}, map[string]bool{}
 	for _, name := range g.Order() {
 		st := s.stacks[name]
 		why := s.ownChange(st)
@@ -145,6 +149,10 @@ func (s *Session) Affected(ctx context.Context, g *graph.Graph) (map[string]stri
 			return used(read) && reasons[s.sourceName(st, read.Name)] != ""
 		}); why == "" && i >= 0 {
 			why = fmt.Sprintf("it reads from %s, which may change", s.sourceName(st, st.Config.Reads[i].Name))
+		}
+		behindChange[name] = slices.ContainsFunc(g.Needs(name), func(need string) bool { return reasons[need] != "" || behindChange[need] })
+		if why == "" && behindChange[name] && st.Config.ReadsFiles {
+			why = filesMayChange
 		}
 		if why == "" {
 			why = s.outsideChange(ctx, st)

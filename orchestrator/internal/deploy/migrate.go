@@ -23,7 +23,7 @@ type formerBackend struct {
 // checkBackend refuses a stack whose state has been left behind in another backend, or moves that
 // state. Terraform would start from an empty one, and plan to create everything again.
 func (s *Session) checkBackend(ctx context.Context, st *stack) error {
-	if st.backendChecked {
+	if st.Accepted {
 		return nil
 	}
 	former, err := s.formerBackend(ctx, st)
@@ -41,8 +41,7 @@ func (s *Session) checkBackend(ctx context.Context, st *stack) error {
 		}
 	}
 	// Whatever else differs from the last init, such as credentials, leaves the state where it is.
-	_, _, st.Reconfigure = st.Remembered()
-	st.backendChecked = true
+	st.Accepted = true
 	return nil
 }
 
@@ -50,7 +49,8 @@ func (s *Session) formerBackend(ctx context.Context, st *stack) (*formerBackend,
 	if _, known := s.entry(st.key); known && !s.MigrateState {
 		return nil, nil // We have deployed to this very state before.
 	}
-	if block, moved, found := st.Remembered(); found && !moved {
+	block, moved, remembered := st.Remembered()
+	if remembered && !moved {
 		location := s.Keeper.Resolver.Resolve(block, st.Config.Dir, st.workspace())
 		entry, known := s.entry(location.Key())
 		if location.Where != st.Location.Where && (!known || entry.Scope.Environment == s.Scope.Environment) {
@@ -64,6 +64,13 @@ func (s *Session) formerBackend(ctx context.Context, st *stack) (*formerBackend,
 	for _, entry := range s.departed[st.Stack] {
 		if entry.Scope == s.Scope {
 			return s.archivedBackend(ctx, entry)
+		}
+	}
+	// Without a backend block, Terraform kept the state in the folder and recorded nothing.
+	implied := formerBackend{block: stackconfig.Backend{Type: "local", Settings: map[string]any{}}, dir: st.Config.Dir}
+	if location := s.Keeper.Resolver.Resolve(implied.block, implied.dir, st.workspace()); !remembered && location.Where != st.Location.Where {
+		if info, err := os.Stat(location.Path()); err == nil && info.Size() > 0 {
+			return &implied, nil
 		}
 	}
 	return nil, nil

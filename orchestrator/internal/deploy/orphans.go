@@ -213,8 +213,7 @@ func (s *Session) reviveOne(ctx context.Context, entry ledger.Entry) (*stack, er
 			st.values[name] = value
 		}
 	}
-	_, _, st.Reconfigure = st.Remembered()
-	st.settings, st.backendChecked = entry.Settings, true
+	st.settings, st.Accepted = entry.Settings, true
 	return st, nil
 }
 

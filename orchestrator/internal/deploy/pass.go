@@ -129,6 +129,9 @@ func (l *life) live(slot *schedule.Slot) report.Stack {
 	l.slot, l.result.Started = slot, time.Now()
 	defer l.limitTime()()
 	defer l.removeFiles()
+	if l.upstreamTouched(l.Stack) {
+		l.forgetDigest(l.stack) // A dependency may have written a file that it uses.
+	}
 	if err := l.work(l); err != nil {
 		l.result.Status, l.result.Reason = report.Failed, err.Error()
 		if cause := context.Cause(l.ctx); cause != nil {

@@ -17,6 +17,7 @@ import (
 
 	"github.com/cdktforchestrator/cdktf-orchestrator/constructs/assembly"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/backend"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/event"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/gate"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/home"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/initialize"
@@ -44,8 +45,7 @@ type stack struct {
 	// postponed are the deletions that wait for those consumers.
 	postponed []string
 	// remote says that the plans and applies run on a server, which keeps no saved plan for us.
-	remote         bool
-	backendChecked bool
+	remote bool
 }
 
 func (s *Session) loadStacks() error {
@@ -86,7 +86,7 @@ func (s *Session) loadStack(name, dir string) (*stack, error) {
 		s.Keeper.Masker.AddBackend(block)
 	}
 	st := &stack{sources: map[string]backend.Location{}}
-	st.Stack, st.Config, st.DataDir = name, config, filepath.Join(dir, ".terraform")
+	st.Stack, st.Config, st.Backend, st.DataDir = name, config, block, filepath.Join(dir, ".terraform")
 	var environ []string
 	if chosen := os.Getenv("TF_DATA_DIR"); chosen != "" {
 		if st.DataDir = filepath.Join(dir, chosen); filepath.IsAbs(chosen) {
@@ -97,7 +97,7 @@ func (s *Session) loadStack(name, dir string) (*stack, error) {
 	workspace := st.workspace()
 	st.Location = s.Keeper.Resolver.Resolve(block, dir, workspace)
 	st.key, st.Workdir = st.Location.Key(), s.Keeper.Runner.In(dir, environ...)
-	st.digest = sync.OnceValues(func() (string, error) { return config.Digest(s.App.Config.Dir) })
+	s.forgetDigest(st)
 	for _, read := range config.Reads {
 		if read.SameWorkspace {
 			read.Workspace = workspace
@@ -107,6 +107,10 @@ func (s *Session) loadStack(name, dir string) (*stack, error) {
 		}
 	}
 	return st, nil
+}
+
+func (s *Session) forgetDigest(st *stack) {
+	st.digest = sync.OnceValues(func() (string, error) { return st.Config.Digest(s.App.Config.Dir) })
 }
 
 func (st *stack) workspace() string {
@@ -178,13 +182,16 @@ func (s *Session) configure(names []string) error {
 // checkVariables refuses a --var that no stack declares. Any stack of the app will do, so that
 // one command line serves every job of a pipeline.
 func (s *Session) checkVariables(others map[string]*stack) error {
-	all := slices.AppendSeq(slices.Collect(maps.Values(s.stacks)), maps.Values(others))
-	return s.variables.CheckDeclared(func(name string) bool {
-		return slices.ContainsFunc(all, func(st *stack) bool {
-			_, declared := st.Config.Variables[name]
-			return declared
-		})
-	})
+	declared := map[string]bool{}
+	for _, st := range slices.AppendSeq(slices.Collect(maps.Values(s.stacks)), maps.Values(others)) {
+		for name := range st.Config.Variables {
+			declared[name] = true
+		}
+	}
+	for _, warning := range s.variables.Undeclared(slices.Sorted(maps.Keys(declared))) {
+		s.notify("", event.Warning, "%s", warning)
+	}
+	return s.variables.CheckDeclared(func(name string) bool { return declared[name] })
 }
 
 // valuesWithout returns the stack's values but for the variables that drop picks.

@@ -4,7 +4,6 @@ package initialize
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -31,8 +30,10 @@ type Folder struct {
 	Workdir *terraform.Workdir
 	// DataDir is Terraform's .terraform.
 	DataDir string
-	// Reconfigure accepts the backend block as it is. The caller has made sure that no state is left behind.
-	Reconfigure bool
+	// Backend is the configuration's backend block, with what -backend-config adds.
+	Backend stackconfig.Backend
+	// Accepted takes that block as it is. The caller has made sure that no state is left behind.
+	Accepted bool
 
 	done bool
 	// failure is the error of an init before the stack's turn, until it has been returned once.
@@ -135,10 +136,14 @@ func (i *Initializer) Again(ctx context.Context, folder *Folder) error {
 func (i *Initializer) run(ctx context.Context, folder *Folder, environ []string) error {
 	i.Emit(event.Event{Kind: event.PhaseChanged, Stack: folder.Stack, Phase: event.Initializing})
 	folder.done = false
-	if err := os.Remove(folder.stampFile()); err != nil && !errors.Is(err, os.ErrNotExist) {
+	if err := removeIfThere(folder.stampFile()); err != nil {
 		return err
 	}
-	options := terraform.InitOptions{Reconfigure: folder.Reconfigure, Upgrade: i.Upgrade}
+	reconfigure, err := i.acceptBackend(ctx, folder)
+	if err != nil {
+		return fmt.Errorf("init failed: %w", err)
+	}
+	options := terraform.InitOptions{Reconfigure: reconfigure, Upgrade: i.Upgrade}
 	outcome := i.call(ctx, folder, environ, options)
 	// New pg stacks race to create what they share, and the loser finds it there the next time.
 	for tries := 0; tries < 4 && outcome.Has(terraform.CreationRace); tries++ {
@@ -160,10 +165,13 @@ func (i *Initializer) run(ctx context.Context, folder *Folder, environ []string)
 }
 
 func (i *Initializer) call(ctx context.Context, folder *Folder, environ []string, options terraform.InitOptions) recovery.Outcome {
-	init := func(call terraform.Call) terraform.Result {
+	return i.journaled(folder, func(call terraform.Call) terraform.Result {
 		call.Environ = append(call.Environ, environ...)
 		return folder.Workdir.Init(ctx, call, options)
-	}
+	})
+}
+
+func (i *Initializer) journaled(folder *Folder, init func(terraform.Call) terraform.Result) recovery.Outcome {
 	if folder.Location.Direct() {
 		return recovery.Outcome{Result: init(terraform.Call{})}
 	}

@@ -35,8 +35,8 @@ func (k *Keeper) lockFolder(ctx context.Context, location backend.Location) (*te
 			return nil, err
 		}
 		// An init stores the settings before it reads the state, so the folder works even if that read fails.
-		table := "TF_CLI_ARGS_init=" + tfargs.Join([]string{"-backend-config=dynamodb_table=" + location.LockTable()})
-		result := workdir.Init(ctx, terraform.Call{Environ: []string{table}}, terraform.InitOptions{Reconfigure: true})
+		table := "TF_CLI_ARGS_init=" + tfargs.Join([]string{"-reconfigure", "-backend-config=dynamodb_table=" + location.LockTable()})
+		result := workdir.InitBackend(ctx, terraform.Call{Environ: []string{table}})
 		if !result.Succeeded() && !result.Has(digestMismatch) {
 			return nil, fmt.Errorf("cannot reach %s: %w", location.Where, result.Err())
 		}

@@ -29,10 +29,12 @@ const (
 
 // Config is a summary of a stack folder, small enough to keep for every stack of an app.
 type Config struct {
-	Dir       string
-	Backend   Backend
-	Variables map[string]Variable
-	Outputs   map[string]Output
+	Dir     string
+	Backend Backend
+	// DeclaresBackend is false if Backend is only Terraform's default.
+	DeclaresBackend bool
+	Variables       map[string]Variable
+	Outputs         map[string]Output
 	// Reads are sorted by name.
 	Reads []Read
 	// Resources are the root module's managed TYPE.NAME and module.NAME, sorted.
@@ -43,6 +45,8 @@ type Config struct {
 	Requirements string
 	// Doubt says why Digest may miss one of the stack's inputs.
 	Doubt string
+	// ReadsFiles says that Digest covers files outside its assets and modules, which another stack may write.
+	ReadsFiles bool
 }
 
 // Backend is where a state is kept. Type is "cloud" for a cloud block, and "local" if nothing is declared.
@@ -87,14 +91,17 @@ func Load(dir string) (*Config, error) {
 	if len(root.files) == 0 {
 		return nil, fmt.Errorf("%s holds no Terraform configuration; synthesize the app again", dir)
 	}
+	inputs := root.inputs()
 	config := &Config{
-		Dir:          dir,
-		Backend:      root.backend,
-		Variables:    map[string]Variable{},
-		Outputs:      map[string]Output{},
-		Reads:        root.reads(),
-		Requirements: root.requirementsDigest(),
-		Doubt:        root.inputs().doubt,
+		DeclaresBackend: root.declaresBackend,
+		ReadsFiles:      inputs.outside,
+		Dir:             dir,
+		Backend:         root.backend,
+		Variables:       map[string]Variable{},
+		Outputs:         map[string]Output{},
+		Reads:           root.reads(),
+		Requirements:    root.requirementsDigest(),
+		Doubt:           inputs.doubt,
 	}
 	for address, block := range root.blocks {
 		switch block.kind {

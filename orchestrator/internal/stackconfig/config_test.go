@@ -44,9 +44,10 @@ func load(t *testing.T, projectDir string) *Config {
 
 func TestBothSyntaxesGiveTheSameSummary(t *testing.T) {
 	want := &Config{
-		Backend:   Backend{Type: "remote", Settings: map[string]any{"retries": 2.0, "workspaces": map[string]any{"name": "s"}}},
-		Variables: map[string]Variable{"name": {Literal: true, Required: true, Sensitive: true}, "zones": {}, "free": {Literal: true}},
-		Outputs:   map[string]Output{"cross-stack-output-x": {Sensitive: true, Generated: true, Sources: []string{"terraform_data.main"}}},
+		Backend:         Backend{Type: "remote", Settings: map[string]any{"retries": 2.0, "workspaces": map[string]any{"name": "s"}}},
+		DeclaresBackend: true,
+		Variables:       map[string]Variable{"name": {Literal: true, Required: true, Sensitive: true}, "zones": {}, "free": {Literal: true}},
+		Outputs:         map[string]Output{"cross-stack-output-x": {Sensitive: true, Generated: true, Sources: []string{"terraform_data.main"}}},
 		Reads: []Read{
 			{Name: "a", Backend: Backend{Type: "s3", Settings: map[string]any{"key": "a${b}", "bucket": Computed}}, SameWorkspace: true, Outputs: []string{"x", "y"}},
 			{Name: "b", Backend: Backend{Type: "local", Settings: map[string]any{}}, Workspace: "prod", Whole: true},

@@ -23,6 +23,8 @@ type inputs struct {
 	files     map[*Module][]string
 	templates []string
 	doubt     string
+	// outside says that one of the files is neither an asset nor in its module.
+	outside bool
 }
 
 func (m *Module) inputs() inputs {
@@ -75,6 +77,7 @@ func (in *inputs) inspectCall(module *Module, block *block, call *hclsyntax.Func
 		path, whole := in.path(module, call.Args[0])
 		covered := within(filepath.Join(in.root.dir, assetsFolder), path) || module != in.root && within(module.dir, path)
 		if whole && name != "fileset" {
+			in.outside = in.outside || !covered
 			// A template may include itself, so each is looked into once.
 			if in.files[module] = append(in.files[module], path); name == "templatefile" && !slices.Contains(in.templates, path) {
 				in.templates = append(in.templates, path)

@@ -151,9 +151,9 @@ func (m *Module) declareSettings(body hcl.Body) {
 		}
 		switch declared.Type {
 		case "backend":
-			m.backend = Backend{Type: declared.Labels[0], Settings: settings}
+			m.backend, m.declaresBackend = Backend{Type: declared.Labels[0], Settings: settings}, true
 		case "cloud":
-			m.backend = Backend{Type: "cloud", Settings: settings}
+			m.backend, m.declaresBackend = Backend{Type: "cloud", Settings: settings}, true
 		default:
 			for _, name := range slices.Sorted(maps.Keys(settings)) {
 				if need := fmt.Sprint(name, " ", settings[name]); !strings.Contains(need, "terraform.io/builtin/") {

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hashicorp/terraform-exec/tfexec"
+
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/atomicfile"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/backend"
 )
@@ -16,6 +18,18 @@ import (
 // Bare returns a throwaway working folder that holds nothing but the location's backend block.
 // It reaches a state and its lock with no configuration and no provider.
 func (r *Runner) Bare(ctx context.Context, location backend.Location) (*Workdir, error) {
+	workdir, err := r.BareFolder(location, "")
+	if err != nil {
+		return nil, err
+	}
+	if err := workdir.InitBackend(ctx, Call{}).Err(); err != nil {
+		return nil, fmt.Errorf("cannot reach %s: %w", location.Where, err)
+	}
+	return workdir, nil
+}
+
+// BareFolder is Bare before its init. A dataDir other than "" takes the place of its own .terraform.
+func (r *Runner) BareFolder(location backend.Location, dataDir string) (*Workdir, error) {
 	// The scratch folder's children are as deep as cdktf.out/stacks/NAME, so that a credentials
 	// file named by a relative path is still found.
 	dir, err := os.MkdirTemp(r.Scratch, "backend-")
@@ -33,14 +47,25 @@ func (r *Runner) Bare(ctx context.Context, location backend.Location) (*Workdir,
 	if err != nil {
 		return nil, err
 	}
-	workdir := r.In(dir, "TF_DATA_DIR=", "TF_CLI_ARGS=", "TF_CLI_ARGS_init=")
+	workdir := r.In(dir, "TF_DATA_DIR="+dataDir, "TF_CLI_ARGS=", "TF_CLI_ARGS_init=")
 	// A cloud block that names its workspace refuses even an empty TF_WORKSPACE.
 	workdir.environ = slices.DeleteFunc(workdir.environ, func(variable string) bool { return strings.HasPrefix(variable, "TF_WORKSPACE=") })
 	if location.Workspace != "" {
 		workdir.environ = append(workdir.environ, "TF_WORKSPACE="+location.Workspace)
 	}
-	if err := workdir.Init(ctx, Call{}, InitOptions{}).Err(); err != nil {
-		return nil, fmt.Errorf("cannot reach %s: %w", location.Where, err)
-	}
 	return workdir, nil
+}
+
+// InitBackend initializes a bare folder. A plain init would go on to install the newest version of every
+// provider in the state: from a registry that may be down, into a cache that running stacks use.
+// So it is given nowhere to look, and its failure to find them is no failure.
+func (w *Workdir) InitBackend(ctx context.Context, call Call) Result {
+	result := w.stream(ctx, call, func(ctx context.Context, tf *tfexec.Terraform) error {
+		return tf.Init(ctx, tfexec.PluginDir(w.Dir))
+	})
+	if result.Has(providersMissing) && !result.Died() {
+		exit := *result.Exit
+		exit.Code, result.Exit = 0, &exit
+	}
+	return result
 }

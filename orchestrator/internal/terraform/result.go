@@ -25,6 +25,7 @@ var (
 	ProviderDied     = Problem{"Plugin did not respond", "Request cancelled", "Plugin error", "plugin exited"}
 	LockFileConflict = Problem{"does not match configured version constraint"}
 	Targeted         = Problem{"Resource targeting is in effect", "Applied changes may be incomplete"}
+	providersMissing = Problem{"Failed to query available provider packages", "Failed to resolve provider packages"}
 	StalePlan        = Problem{"Saved plan is stale"}
 	UpstreamGone     = Problem{"Unable to find remote state", "Unsupported attribute"}
 	NoSavedPlans     = Problem{"Saving a generated plan is currently not supported", "Saved plans not allowed", "Run variables are currently not supported"}

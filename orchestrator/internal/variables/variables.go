@@ -17,6 +17,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/stackconfig"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/suggest"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/textfile"
 )
 
@@ -26,11 +27,13 @@ type Set struct {
 	// What text means depends on the variable's type, which each stack declares for itself.
 	environment, flags map[string]string
 	files              Values
+	// fileOf names the file that gave each of those.
+	fileOf map[string]string
 }
 
 // Load reads every source. A relative path in varFiles starts at projectDir.
 func Load(projectDir string, varFlags, varFiles, environ []string) (*Set, error) {
-	s := &Set{environment: fromEnvironment(environ), flags: map[string]string{}, files: Values{}}
+	s := &Set{environment: fromEnvironment(environ), flags: map[string]string{}, files: Values{}, fileOf: map[string]string{}}
 	for _, flag := range varFlags {
 		name, text, ok := strings.Cut(flag, "=")
 		if !ok || !hclsyntax.ValidIdentifier(name) {
@@ -56,7 +59,9 @@ func Load(projectDir string, varFlags, varFiles, environ []string) (*Set, error)
 		if err != nil {
 			return nil, err
 		}
-		maps.Copy(s.files, values)
+		for name, value := range values {
+			s.files[name], s.fileOf[name] = value, filepath.Base(file)
+		}
 	}
 	return s, nil
 }
@@ -103,6 +108,22 @@ func (s *Set) CheckDeclared(declared func(name string) bool) error {
 		}
 	}
 	return nil
+}
+
+// Undeclared words a warning for each value in a file that no stack declares. That is no error,
+// since one file often serves several apps or stages.
+func (s *Set) Undeclared(declared []string) (warnings []string) {
+	for _, name := range slices.Sorted(maps.Keys(s.files)) {
+		if slices.Contains(declared, name) {
+			continue
+		}
+		warning := fmt.Sprintf("%s sets %s, which no stack declares", s.fileOf[name], name)
+		if nearest, ok := suggest.Nearest(name, declared); ok {
+			warning += fmt.Sprintf("; did you mean %s?", nearest)
+		}
+		warnings = append(warnings, warning)
+	}
+	return warnings
 }
 
 // For returns the values of the variables that a stack declares.

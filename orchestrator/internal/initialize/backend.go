@@ -1,0 +1,64 @@
+package initialize
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/backend"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/stackconfig"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/terraform"
+)
+
+// acceptBackend sees to it that init takes the backend block as it is, and offers no migration.
+func (i *Initializer) acceptBackend(ctx context.Context, folder *Folder) (reconfigure bool, err error) {
+	former, _, remembered := folder.Remembered()
+	holdsStates := folder.holdsStates()
+	switch {
+	case !folder.Accepted:
+		return false, nil
+	case !holdsStates && former.Type != "cloud" && folder.Backend.Type != "cloud":
+		return remembered, nil
+	}
+	// Terraform refuses -reconfigure for a cloud block, old or new. Forgetting the backend does the same.
+	if err := removeIfThere(folder.backendFile()); err != nil || !holdsStates {
+		return false, err
+	}
+	return false, i.recordBackend(ctx, folder)
+}
+
+func removeIfThere(path string) error {
+	if err := os.Remove(path); !errors.Is(err, os.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+// holdsStates reports whether a first init would find states where Terraform keeps them by default.
+// It would then insist on migrating them, even if the backend block means those very files.
+func (f *Folder) holdsStates() bool {
+	implied := stackconfig.Backend{Type: "local"}
+	return f.Config.DeclaresBackend && slices.ContainsFunc(backend.LocalWorkspaces(implied, f.Config.Dir), func(workspace string) bool {
+		info, err := os.Stat(backend.Resolver{}.Resolve(implied, f.Config.Dir, workspace).Path())
+		return err == nil && info.Size() > 0
+	})
+}
+
+// recordBackend has the folder's data name its backend by way of a folder without states,
+// so that its own init is not a first one.
+func (i *Initializer) recordBackend(ctx context.Context, folder *Folder) error {
+	location := folder.Location
+	location.Settings = folder.Backend.Settings
+	if location.Type == "local" {
+		location.Workspace = backend.DefaultWorkspace
+	}
+	bare, err := i.Keeper.Runner.BareFolder(location, folder.DataDir)
+	if err != nil {
+		return err
+	}
+	outcome := i.journaled(folder, func(call terraform.Call) terraform.Result { return bare.InitBackend(ctx, call) })
+	// That init also recorded where it looked for providers.
+	return errors.Join(outcome.Explain(folder.Stack), removeIfThere(filepath.Join(folder.DataDir, "plugin_path")))
+}
