@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"strings"
 	"time"
@@ -34,6 +35,9 @@ func withConsole(cmd *cobra.Command, f *flags, body func(*console) error) error 
 	c.view.Close(c.patient)
 	if status := c.signals.status(); status != 0 {
 		return status
+	}
+	if lost := c.view.Lost(); lost != nil && c.patient {
+		return fmt.Errorf("the result could not be written: %w", lost)
 	}
 	return err
 }

@@ -47,6 +47,9 @@ func newDeploy() *cobra.Command {
 
 // run is one whole deploy.
 func (d *deployment) run(r *run) error {
+	if err := checkFile("outputs-file", &d.outputs.path); err != nil {
+		return err
+	}
 	r.Selection.AllByDefault = r.Selection.AllByDefault || r.Changed || r.Resume || r.Prune
 	err := r.change(d.plan, (*deploy.Session).Deploy)
 	if err != nil || !r.result.Succeeded() || r.destroying || r.ctx.Err() != nil {

@@ -3,6 +3,8 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"os"
+	"syscall"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -124,5 +126,15 @@ func (f *flags) validate() error {
 	case f.MigrateState && f.Reconfigure:
 		return errors.New("--migrate-state moves the state and --reconfigure leaves it; choose one")
 	}
-	return nil
+	return errors.Join(checkFile("report", &f.report), checkFile("report-html", &f.reportHTML), checkFile("markdown", &f.markdown))
+}
+
+// checkFile refuses, before any work, a path that no file can be written to, and clears it.
+func checkFile(flag string, path *string) error {
+	info, err := os.Stat(*path)
+	if (err != nil || !info.IsDir()) && !errors.Is(err, syscall.ENOTDIR) {
+		return nil
+	}
+	defer func() { *path = "" }()
+	return fmt.Errorf("--%s %s is a folder, or lies inside a file; give the path of a file", flag, *path)
 }

@@ -24,6 +24,9 @@ func newPlan() *cobra.Command {
 			if r.destroying && (r.RefreshOnly || r.Changed || r.Prune) {
 				return errors.New("--destroy cannot be combined with --refresh-only, --changed or --prune")
 			}
+			if err := checkFile("out", &out); err != nil {
+				return err
+			}
 			session, err := r.openSession()
 			if err == nil {
 				err = session.Plan(r.ctx, r.destroying, out)

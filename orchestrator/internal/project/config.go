@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/textfile"
@@ -76,6 +77,16 @@ func parseConfig(path string, text []byte) (*Config, error) {
 	}
 	c.Output, c.CodeMakerOutput = cmp.Or(c.Output, "cdktf.out"), cmp.Or(c.CodeMakerOutput, ".gen")
 	return c, nil
+}
+
+// foldedKey returns the key of Config that encoding/json would take key for, and cdktf-cli would not.
+func foldedKey(key string) string {
+	for field := range reflect.TypeFor[Config]().Fields() {
+		if name := field.Tag.Get("json"); strings.EqualFold(name, key) {
+			return name
+		}
+	}
+	return key
 }
 
 // OutDir returns the absolute output folder: the one given, or else the configured one.

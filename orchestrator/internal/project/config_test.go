@@ -88,6 +88,7 @@ func TestMistakesInTheConfigAreNamed(t *testing.T) {
 		ours(`{"stack": {}}`):                            `orchestrator: unknown key "stack"`,
 		ours(`{"terraform": {"verison": "1"}}`):          `orchestrator.terraform: unknown key "verison"`,
 		ours(`{"terraform": {"version": "^1.9"}}`):       `"^1.9" is not a version constraint`,
+		`{"app": "a", "APP": "b"}`:                       `unknown key "APP": did you mean "app"?`,
 		ours(`{"ci": {"maxJobs": 10.0}}`):                `must be a whole number, not one with a decimal point`,
 		ours(`{"terraform": {"version": 1.9}}`):          `"version" must be a string, not a number`,
 		ours(`{"ledger": {"config": {"a": 1, "a": 2}}}`): `orchestrator.ledger.config: the key "a" appears twice`,

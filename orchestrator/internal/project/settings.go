@@ -60,6 +60,8 @@ func parseSettings(config []byte) (s Settings, err error) {
 		case levenshtein.Distance(strings.ToLower(m.key), settingsKey, nil) <= 2:
 			// Ignoring it would silently switch off every gate.
 			return s, fmt.Errorf("unknown key %q: did you mean %q?", m.key, settingsKey)
+		case foldedKey(m.key) != m.key:
+			return s, fmt.Errorf("unknown key %q: did you mean %q?", m.key, foldedKey(m.key))
 		}
 	}
 	return s, nil

@@ -2,9 +2,11 @@ package ui
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 )
 
@@ -26,6 +28,7 @@ type outlet struct {
 	gap func(dropped int) string
 	// progress counts finished writes and steps.
 	progress atomic.Int64
+	failure  atomic.Pointer[error]
 
 	mu      sync.Mutex
 	queue   []*entry
@@ -132,8 +135,10 @@ func (o *outlet) drain() {
 		}
 		for rest := e.text; len(rest) > 0; {
 			chunk := firstChunk(rest)
-			// A stream that fails has lost its reader, and there is nobody to tell.
-			_, _ = o.writer.Write(chunk)
+			// A reader that has gone wants no more, but a full disk loses a result that somebody does want.
+			if _, err := o.writer.Write(chunk); err != nil && !errors.Is(err, syscall.EPIPE) {
+				o.failure.CompareAndSwap(nil, &err)
+			}
 			rest = rest[len(chunk):]
 			o.progress.Add(1)
 		}

@@ -138,6 +138,14 @@ func (v *View) Close(patient bool) {
 	}
 }
 
+// Lost returns the first error in writing the results, other than their reader's having gone.
+func (v *View) Lost() error {
+	if err := v.results.failure.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
+
 // show calls the format, whose panic would otherwise end a run in the middle of an apply.
 func (v *View) show(call func()) {
 	v.mu.Lock()
