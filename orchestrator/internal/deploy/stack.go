@@ -44,6 +44,8 @@ type stack struct {
 	usedBy map[string]Removal
 	// postponed are the deletions that wait for those consumers.
 	postponed []string
+	// split is set once the stack's plan has been divided for that.
+	split *postponement
 	// remote says that the plans and applies run on a server, which keeps no saved plan for us.
 	remote bool
 }
