@@ -65,3 +65,14 @@ func TestATargetIsNeverIgnored(t *testing.T) {
 		}
 	}
 }
+
+func TestResumeDoesNotFallBackOnDefaults(t *testing.T) {
+	t.Parallel()
+	p := harness.New(t)
+	flaky := p.Flaky("flaky")
+	p.Write(stack{Name: "a", Main: block{"count": "${var.n}"}, Variables: map[string]block{"n": {"default": 0}}}, stack{Name: "b", Main: flaky.Resource()})
+	p.Deploy("*", "--var", "n=1").ExpectExit(1)
+	flaky.Heal()
+	p.Deploy("--resume").ExpectExit(1).ExpectOutput("does not remember values")
+	p.Deploy("--resume", "--var", "n=1").ExpectExit(0).ExpectStatuses("a=skipped b=applied")
+}

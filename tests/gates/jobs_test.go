@@ -109,3 +109,12 @@ func TestAJobMayLeaveADaemon(t *testing.T) {
 	daemon.Release()
 	harness.Eventually(t, "the daemon to finish its work", func() bool { return daemon.Ends() == 1 })
 }
+
+func TestAPartialRunRunsNoJobThatAFailedApplyOwes(t *testing.T) {
+	p := newProject(t)
+	create := p.Flaky("create")
+	p.Write(stack{Name: "web", Main: create.Resource(), Settings: block{"jobs": []block{stepJob("post-deploy", p.Step("announce"))}}})
+	p.Deploy().ExpectExit(1)
+	p.Deploy("--refresh-only").ExpectExit(0)
+	expectTrace(t, p, "create")
+}

@@ -74,6 +74,38 @@ func TestADestroyThatFailedHalfwayCanBeFinished(t *testing.T) {
 	expectTrace(t, p, "stop stop delete delete")
 }
 
+func TestPostDestroyJobsAreOwedUntilTheyPass(t *testing.T) {
+	p := newProject(t)
+	deletion, cleanup := p.Flaky("delete"), p.Flaky("cleanup")
+	p.Write(stack{Name: "base"}, stack{Name: "web", Main: deletion.OnDestroy(), Secrets: block{"token": "canary-value"}, Settings: block{"jobs": []block{
+		shellJob("post-destroy", `echo "revoking $1"; printf %s "$1" > revoked`, "${output.token}"), stepJob("post-destroy", cleanup),
+	}}})
+	p.Deploy().ExpectExit(0)
+	p.Write(stack{Name: "base"})
+	prune := func() *harness.Result { return p.Run("prune", "--auto-approve").ExpectNoOutput("canary-value") }
+	prune().ExpectExit(1)
+	deletion.Heal()
+	expectReason(prune().ExpectExit(1), "web", "the stack is destroyed", "runs its post-destroy jobs again")
+	cleanup.Heal()
+	p.Remove("revoked")
+	prune().ExpectExit(0).ExpectOutput("revoking")
+	if got := p.ReadFile("revoked"); got != "canary-value" {
+		t.Errorf("the job was given %q", got)
+	}
+	prune().ExpectExit(0).ExpectOutput("no orphan")
+	expectTrace(t, p, "delete delete cleanup cleanup")
+}
+
+func TestAStackThatWasStoppedIsNotTakenForDeployed(t *testing.T) {
+	p := newProject(t)
+	ready := p.Step("ready")
+	p.Write(stack{Name: "web", Settings: block{"ready": stepGate(ready), "jobs": []block{stepJob("pre-destroy", p.Flaky("stop"))}}})
+	p.Deploy().ExpectExit(0)
+	p.Destroy().ExpectExit(1)
+	p.Deploy("--changed").ExpectExit(0).ExpectStatuses("web=unchanged")
+	expectTrace(t, p, "ready stop ready")
+}
+
 func TestAStackThatNeverCameUpCanBePruned(t *testing.T) {
 	p := newProject(t)
 	p.Write(stack{Name: "base"}, stack{

@@ -177,3 +177,30 @@ func TestAConsumerMovesFromOneOutputToAnother(t *testing.T) {
 	expectEqual(t, "a's outputs", len(p.State("a").Outputs), 1)
 	expectEqual(t, "creations of a resource that changes with every plan", restless.Starts(), 1)
 }
+
+func TestAPartialDeployPrunesNothing(t *testing.T) {
+	p := newProject(t)
+	p.Write(stack{Name: "base"}, stack{Name: "blue"})
+	p.Deploy().ExpectExit(0)
+	p.Write(stack{Name: "base"}, stack{Name: "green"})
+	p.Deploy("*", "--prune", "--refresh-only").ExpectExit(1).ExpectOutput("--prune needs a whole deploy")
+	p.Env["TF_CLI_ARGS_plan"] = "-target=terraform_data.main"
+	p.Run("plan", "--prune", "--out", "saved").ExpectExit(1).ExpectOutput("--prune needs a whole deploy")
+	expectEqual(t, "blue", created(p.State("blue")), "main")
+}
+
+func TestASavedDestroySparesAStackThatGainedAReader(t *testing.T) {
+	p := newProject(t)
+	a := stack{Name: "a"}
+	first := stack{Name: "first", Reads: []string{"a"}}
+	p.Write(a, first)
+	p.Deploy().ExpectExit(0)
+	p.Write(a, first, stack{Name: "late", Reads: []string{"a"}})
+	p.Run("plan", "a", "first", "--destroy", "--ignore-missing-stack-dependencies", "--out", "regardless").ExpectExit(0)
+	p.Write(a, first, stack{Name: "late"})
+	p.Run("plan", "a", "first", "--destroy", "--out", "saved").ExpectExit(0)
+	p.Write(a, first, stack{Name: "late", Reads: []string{"a"}})
+	p.Deploy("late", "a").ExpectExit(0).ExpectStatuses("a=unchanged late=applied")
+	p.Run("destroy", "--plan", "saved").ExpectExit(1).ExpectOutput("late still reads from a")
+	p.Run("destroy", "--plan", "regardless").ExpectExit(0).ExpectStatuses("a=destroyed first=destroyed")
+}

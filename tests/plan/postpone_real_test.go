@@ -3,6 +3,8 @@
 package plan
 
 import (
+	"net/http"
+	"sync"
 	"testing"
 
 	"github.com/cdktforchestrator/cdktf-orchestrator/tests/internal/harness"
@@ -77,17 +79,18 @@ func TestAChainIsDeletedFromItsFarEnd(t *testing.T) {
 }
 
 func TestAnOrphanOutlivesThePostponedResourceOnIt(t *testing.T) {
-	p := newProject(t)
-	pool := harness.Merge(watched(p, "pool", 1), block{"input": harness.Ref("network", mainID)})
-	p.Write(
-		stack{Name: "network", Main: p.Step("network").OnDestroy()},
-		stack{Name: "cluster", Resources: map[string]block{"pool": pool}},
-		user(p, "web", "cluster", "terraform_data.pool[0].id"),
-	)
-	p.Deploy().ExpectExit(0)
-	p.Write(stack{Name: "cluster", Resources: map[string]block{"pool": watched(p, "pool", 0)}})
-	p.Deploy("*", "--prune").ExpectExit(0).ExpectStatuses("cluster=applied network=destroyed web=destroyed")
-	p.ExpectOrder("end web", "start pool", "end pool", "start network")
+	t.Parallel()
+	for name, cluster := range map[string]stack{"read": {Reads: []string{"network"}}, "order only": {After: []string{"network"}}} {
+		t.Run(name, func(t *testing.T) {
+			p := newProject(t)
+			cluster.Name, cluster.Resources = "cluster", map[string]block{"pool": watched(p, "pool", 1)}
+			p.Write(stack{Name: "network", Main: p.Step("network").OnDestroy()}, cluster, user(p, "web", "cluster", "terraform_data.pool[0].id"))
+			p.Deploy().ExpectExit(0)
+			p.Write(stack{Name: "cluster", Resources: map[string]block{"pool": watched(p, "pool", 0)}})
+			p.Deploy("*", "--prune").ExpectExit(0).ExpectStatuses("cluster=applied network=destroyed web=destroyed")
+			p.ExpectOrder("end web", "start pool", "end pool", "start network")
+		})
+	}
 }
 
 func TestADeletionInAModuleWaitsUntilTheConsumerIsReady(t *testing.T) {
@@ -150,35 +153,97 @@ func TestTheSecondTurnOnlyDeletes(t *testing.T) {
 	expectEqual(t, "a's outputs", len(p.State("a").Outputs), 2)
 }
 
-// replaceFile deploys blue, and then has green write the same file with a resource of that type.
-func replaceFile(p *harness.Project, kind string) {
-	app := func(kind, colour string) {
-		file := block{"filename": p.Path("live.txt"), "content": "same"}
-		p.Write(stack{Name: "a", Extra: block{"resource": block{kind: block{colour: file}}}}, user(p, colour, "a", kind+"."+colour+".id"))
-	}
-	app("local_file", "blue")
-	p.Deploy().ExpectExit(0)
-	app(kind, "green")
+// writeFileApp has the stack of that colour use live.txt, which a resource of that type and colour writes.
+func writeFileApp(p *harness.Project, kind, colour string, settings block) {
+	consumer := user(p, colour, "a", kind+"."+colour+".id")
+	consumer.Settings = settings
+	file := block{"filename": p.Path("live.txt"), "content": "same"}
+	p.Write(stack{Name: "a", Extra: block{"resource": block{kind: block{colour: file}}}}, consumer)
 }
 
 func TestAnObjectThatWasTakenOverIsNotDeleted(t *testing.T) {
-	p := newProject(t)
-	replaceFile(p, "local_file")
-	for range 2 {
-		expectReason(p.Deploy("*", "--prune").ExpectExit(1), "a", "local_file.blue and local_file.green are one object")
+	t.Parallel()
+	for going, staying := range map[string]string{"blue": "green", "green": "blue"} {
+		t.Run("towards "+staying, func(t *testing.T) {
+			p := newProject(t)
+			writeFileApp(p, "local_file", "blue", nil)
+			p.Deploy().ExpectExit(0)
+			writeFileApp(p, "local_file", "green", block{"jobs": []block{{"on": "pre-deploy", "run": []string{"false"}}}})
+			p.Deploy("*", "--prune").ExpectExit(1)
+			writeFileApp(p, "local_file", staying, nil)
+			for range 2 {
+				expectReason(p.Deploy("*", "--prune").ExpectExit(1), "a", "local_file."+going+" and local_file."+staying+" are one object")
+			}
+			p.Run("forget", "a", "local_file."+going, "--auto-approve").ExpectExit(0)
+			p.Deploy().ExpectExit(0)
+			expectEqual(t, "the file", p.ReadFile("live.txt"), "same")
+			expectConverged(p)
+		})
 	}
-	p.Run("forget", "a", "local_file.blue", "--auto-approve").ExpectExit(0)
-	p.Deploy().ExpectExit(0)
-	expectEqual(t, "the file", p.ReadFile("live.txt"), "same")
-	expectConverged(p)
 }
 
-func TestAnObjectThatWentWithAPostponedOneIsNamed(t *testing.T) {
+func TestAnObjectThatWentWithAPostponedOneIsNamedEvenAfterAFailedUpload(t *testing.T) {
 	p := newProject(t)
-	replaceFile(p, "local_sensitive_file")
-	expectReason(p.Deploy("*", "--prune").ExpectExit(1), "a", "deleting local_file.blue also took away local_sensitive_file.green")
+	backend := p.UseHTTPBackend()
+	writeFileApp(p, "local_file", "blue", nil)
+	p.Deploy().ExpectExit(0)
+	writeFileApp(p, "local_sensitive_file", "green", nil)
+	failUpload := sync.OnceFunc(func() { backend.RejectTimes(harness.Write, "a", http.StatusForbidden, 1) })
+	backend.After(func(request harness.Request) {
+		if request.Method == harness.Write && request.Stack == "blue" {
+			failUpload()
+		}
+	})
+	expectReason(p.Deploy("*", "--prune").ExpectExit(1), "a", "after the deletion of local_file.blue, local_sensitive_file.green is gone too")
 	p.Deploy().ExpectExit(0)
 	expectEqual(t, "the file", p.ReadFile("live.txt"), "same")
+}
+
+func TestOrdinaryRemovalsAreNotRefused(t *testing.T) {
+	t.Parallel()
+	keyed := func(key string) block { return block{"for_each": block{key: 1}, "input": "${" + mainID + "}"} }
+	shuffle := func(name string) block {
+		return block{"resource": block{"random_shuffle": block{name: block{"input": []string{"x"}}}}}
+	}
+	for name, removal := range map[string]struct {
+		before, after stack
+		used, args    string
+	}{
+		"a count of zero is added": {
+			before: stack{Resources: map[string]block{"pool": {}}}, after: stack{Resources: map[string]block{"pool": {"count": 0}}}, used: "terraform_data.pool.id",
+		},
+		"without a refresh": {before: stack{Resources: map[string]block{"pool": {}}}, used: "terraform_data.pool.id", args: "-refresh=false"},
+		"all ids are alike": {before: stack{Extra: shuffle("blue")}, after: stack{Extra: shuffle("green")}, used: "random_shuffle.blue.result"},
+		"it rests on what never converges": {
+			before: stack{Main: block{"input": "${timestamp()}"}, Resources: map[string]block{"pool": keyed("blue")}},
+			after:  stack{Main: block{"input": "${timestamp()}"}, Resources: map[string]block{"pool": keyed("green")}},
+			used:   `terraform_data.pool["blue"].id`,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := newProject(t)
+			p.Env["TF_CLI_ARGS_plan"], removal.before.Name, removal.after.Name = removal.args, "a", "a"
+			p.Write(removal.before, user(p, "b", "a", removal.used))
+			p.Deploy().ExpectExit(0)
+			p.Write(removal.after)
+			result := p.Deploy("*", "--prune").ExpectExit(0).ExpectStatuses("a=applied b=destroyed").ExpectOutput("postponed the deletion")
+			expectEqual(t, "a's deletions", result.Report().Stacks["a"].Destroy, 1)
+		})
+	}
+}
+
+func TestChangedKnowsWhatADividedPlanRead(t *testing.T) {
+	p := newProject(t)
+	app := func(version string, resources map[string]block) []stack {
+		return []stack{{Name: "u", Main: block{"input": version}}, {Name: "a", Resources: resources, Outputs: block{"passed": harness.Ref("u", mainInput)}}}
+	}
+	p.Write(append(app("1", map[string]block{"pool": {}}), user(p, "blue", "a", "terraform_data.pool.id"))...)
+	p.Deploy().ExpectExit(0)
+	p.Write(app("2", nil)...)
+	p.Deploy("*", "--prune").ExpectExit(0)
+	p.Deploy("--changed").ExpectExit(0).ExpectStatuses("a=skipped u=skipped")
+	p.Write(app("1", nil)...)
+	p.Deploy("--changed").ExpectExit(0).ExpectStatuses("a=applied u=applied")
 }
 
 func TestADeletionThatCannotWaitIsRefused(t *testing.T) {

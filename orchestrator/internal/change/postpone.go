@@ -76,6 +76,17 @@ func (s Split) waits(resource *tfjson.ResourceChange) bool {
 	return deletes(resource) && slices.Contains(s.Waiting, resource.Address)
 }
 
+// WaitingTargets are the targets of the deletions alone. One that has moved needs its old address too.
+func (s Split) WaitingTargets() []string {
+	targets := slices.Clone(s.Waiting)
+	for _, resource := range s.whole.ResourceChanges {
+		if s.waits(resource) && resource.PreviousAddress != "" {
+			targets = append(targets, resource.PreviousAddress)
+		}
+	}
+	return targets
+}
+
 // Targets returns two lists to try. The narrow one has only what changes, since a target in one instance
 // of a module drags in the deletion of its siblings. The wide one also has whatever an output may refer to.
 func (s Split) Targets(roots []string) (narrow, wide []string) {

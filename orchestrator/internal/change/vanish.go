@@ -66,31 +66,39 @@ func providerName(address string) (name string, remote bool) {
 
 // TakenOver finds one of the doomed addresses whose object has a second address that stays.
 // Some APIs answer a create with the object that already has that name.
-func TakenOver(current *state.State, doomed []string) (old, successor string) {
-	going, staying := map[string]string{}, map[string]string{}
+func TakenOver(current *state.State, doomed []string) (going, staying string) {
+	goes, stays := map[string]string{}, map[string]string{}
 	for _, resource := range current.Resources {
-		// Where nothing is remote, two objects may share an id, such as the hash of their content.
-		_, remote := providerName(resource.Provider)
 		for _, instance := range resource.Instances {
-			id, address := instance.Attribute("id"), resource.Address(instance)
-			if !resource.Managed() || id == "" {
-				continue
-			}
-			identity := resource.Provider + " " + resource.Type + " " + id
-			if !remote {
-				identity += " " + instance.Attribute("filename") + " " + instance.Attribute("result")
-			}
-			if slices.Contains(doomed, address) {
-				going[identity] = address
-			} else {
-				staying[identity] = address
+			switch identity, address := identityOf(resource, instance), resource.Address(instance); {
+			case identity == "":
+			case slices.Contains(doomed, address):
+				goes[identity] = address
+			default:
+				stays[identity] = address
 			}
 		}
 	}
-	for _, identity := range slices.Sorted(maps.Keys(going)) {
-		if staying[identity] != "" {
-			return going[identity], staying[identity]
+	for _, identity := range slices.Sorted(maps.Keys(goes)) {
+		if stays[identity] != "" {
+			return goes[identity], stays[identity]
 		}
 	}
 	return "", ""
+}
+
+// identityOf tells the objects of one state apart, and is "" for one that exists only in the state.
+func identityOf(resource state.Resource, instance state.Instance) string {
+	name := instance.Attribute("filename")
+	if _, remote := providerName(resource.Provider); remote {
+		name = instance.Attribute("id")
+	}
+	if !resource.Managed() || name == "" {
+		return ""
+	}
+	parts := []string{resource.Provider, resource.Type, name}
+	for _, scope := range []string{"arn", "self_link", "region"} {
+		parts = append(parts, instance.Attribute(scope))
+	}
+	return strings.Join(parts, "\n")
 }

@@ -43,7 +43,7 @@ func (l *life) adopt() error {
 		object, taken := l.current.Objects()[resource.Address]
 		switch {
 		case !recovery.Importable(resource):
-			l.note("%s cannot be imported, since its id is unknown or secret; look for it by hand", resource.Address)
+			l.note("%s cannot be imported, since its id is unknown, secret or only a placeholder; look for it by hand", resource.Address)
 			continue
 		case taken && object.Attribute(resource.IDKey) != resource.ID:
 			l.note("%s has been created again, so the object with %s=%s is a stray; delete it by hand", resource.Address, resource.IDKey, resource.ID)

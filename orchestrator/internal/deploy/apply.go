@@ -26,6 +26,9 @@ func (l *life) deploy() error {
 	if err := l.persist(l.converge); err != nil {
 		return err
 	}
+	if err := l.checkSurvivors(); err != nil {
+		return err
+	}
 	if entry, _ := l.entry(l.key); entry.PreDeployFailed {
 		if err := l.beforeChange(); err != nil {
 			return err
@@ -96,7 +99,17 @@ func (l *life) converge() error {
 	} else if postponement != nil {
 		return l.applyRest(postponement)
 	}
-	return l.applyDeleting(made)
+	return l.applyApproved(made)
+}
+
+func (l *life) applyApproved(made *plan) error {
+	if err := l.checkTakenOver(made); err != nil {
+		return err
+	}
+	if err := l.beforeChange(); err != nil {
+		return err
+	}
+	return l.apply(made)
 }
 
 // mayApplyDirectly reports whether one apply can stand for plan and apply. That takes an empty state,
@@ -158,7 +171,7 @@ func (l *life) apply(made *plan) error {
 	if err != nil {
 		return err
 	}
-	if err := l.recordIntent(); err != nil {
+	if err := l.recordIntent(backup); err != nil {
 		return err
 	}
 	l.phase(phase, "")

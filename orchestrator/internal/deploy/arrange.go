@@ -91,7 +91,7 @@ func (s *Session) closingOrder(work errand, retained []Removal) (waves []wave) {
 		above := work.doomed.WithDependents([]string{name})
 		users[name] = slices.DeleteFunc(slices.Clone(producers), func(producer string) bool {
 			entry, _ := s.entry(s.stacks[producer].key)
-			return !slices.ContainsFunc(above, func(orphan string) bool { return entry.Reads[work.doomedStacks[orphan].key] != nil })
+			return !slices.ContainsFunc(above, func(orphan string) bool { return entry.Uses(work.doomedStacks[orphan].key) })
 		})
 	}
 	waits := func(name string) bool {

@@ -3,6 +3,7 @@ package deploy
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -57,7 +58,9 @@ func (s *Session) PruneOrphans(ctx context.Context) error {
 		return err
 	}
 	if work.doomed == nil {
-		s.notify("", event.Info, "there is no orphan to prune")
+		if len(patterns) > 0 || len(s.Orphans()) == 0 {
+			s.notify("", event.Info, "there is no orphan to prune")
+		}
 		return nil
 	}
 	return s.approveAndCarryOut(ctx, work, "Destroy these orphans?")
@@ -88,6 +91,9 @@ func (s *Session) deployErrand(ctx context.Context, require graph.Requirement) (
 // errandFor deploys g and, with --prune, then destroys the orphans that the patterns pick.
 func (s *Session) errandFor(ctx context.Context, g *graph.Graph, patterns []string) (work errand, err error) {
 	work.order = &arrangement{graph: g}
+	if s.Prune && s.partial() {
+		return work, errors.New("--prune needs a whole deploy first, and --refresh-only, -target or -exclude leaves some of it out; drop one or the other")
+	}
 	if s.Prune {
 		work, err = s.withOrphans(ctx, work, patterns)
 	} else {
@@ -104,6 +110,10 @@ func (s *Session) deploySelection(require graph.Requirement) (g *graph.Graph, er
 	if s.Resume {
 		if s.lastRun, err = s.runFile().Read(); err != nil {
 			return nil, err
+		}
+		if s.lastRun.HadVariables && !s.hasVariableFlags() {
+			return nil, errors.New("the last deploy was given --var or --var-file, and --resume does not remember values; " +
+				"give them again, or deploy without --resume")
 		}
 		if len(s.Selection.Patterns) == 0 && len(s.lastRun.Selected) > 0 {
 			g = s.App.Graph.Subset(s.lastRun.Selected)
@@ -126,15 +136,16 @@ func (s *Session) deploySelection(require graph.Requirement) (g *graph.Graph, er
 
 func (s *Session) destroyErrand(require graph.Requirement) (errand, error) {
 	g, err := s.selectStacks(require)
-	if err == nil {
-		err = s.checkVariables(nil)
-	}
 	if err != nil {
 		return errand{}, err
 	}
+	return s.destroying(g, s.IgnoreMissing || require == graph.RequireNothing)
+}
+
+func (s *Session) destroying(g *graph.Graph, evenIfRead bool) (errand, error) {
 	work := errand{doomed: s.asDeployed(g), doomedStacks: s.pick(g.Names())}
-	if s.IgnoreMissing || require == graph.RequireNothing {
-		return work, nil
+	if err := s.checkVariables(nil); err != nil || evenIfRead {
+		return work, err
 	}
 	return work, s.checkUnread(work.doomedStacks, func(ledger.Entry) bool { return false })
 }
@@ -163,6 +174,8 @@ func (s *Session) withOrphans(ctx context.Context, work errand, patterns []strin
 	})
 }
 
+func (s *Session) hasVariableFlags() bool { return len(s.Vars)+len(s.VarFiles) > 0 }
+
 func (s *Session) runFile() ledger.RunFile {
 	return ledger.RunFile(s.Keeper.Home.Path("last-deploy.jsonl"))
 }
@@ -180,7 +193,7 @@ func (s *Session) carryOut(ctx context.Context, work errand, approvals map[strin
 	if order == nil {
 		return s.inTurn(ctx, destroy(work.doomed))
 	}
-	if err := s.runFile().Begin(order.graph.Names()); err != nil {
+	if err := s.runFile().Begin(order.graph.Names(), s.hasVariableFlags()); err != nil {
 		return err
 	}
 	main := deploy(order.graph, true)

@@ -3,6 +3,7 @@ package deploy
 import (
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -10,7 +11,9 @@ import (
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/event"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/gate"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/job"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/ledger"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/report"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/state"
 )
 
 func (l *life) gateInput(phase event.Phase) gate.Input {
@@ -40,6 +43,8 @@ func (l *life) excuse(on assembly.JobEvent, output string) string {
 		return "which is not deployed yet"
 	case l.destroy && known && entry.Owed && len(entry.Outputs) == 0:
 		return "and no deploy got far enough to set it"
+	case on == assembly.PostDestroy && had:
+		return "which an earlier destroy has removed, and whose backup is not in this checkout"
 	case on == assembly.PreDestroy && had:
 		// Terraform removes the outputs first, and that destroy had to pass these same steps.
 		return "which an unfinished destroy has removed"
@@ -94,7 +99,7 @@ func (l *life) beforeChange() (err error) {
 		if l.destroy {
 			err = l.stop()
 		} else if err = l.runJobs(assembly.PreDeploy, l.gateInput(event.RunningJob)); err != nil {
-			err = errors.Join(err, l.recordPreDeployFailure())
+			err = errors.Join(err, l.amend(func(entry *ledger.Entry) { entry.PreDeployFailed = true }))
 		}
 	})
 	l.prepared = err == nil
@@ -104,6 +109,9 @@ func (l *life) beforeChange() (err error) {
 func (l *life) stop() error {
 	input := l.gateInput(event.Gating)
 	stop, err := gate.PrepareStop(l.ctx, withoutExcused(l, assembly.PreDestroy, "stopped gate", l.settings.Stopped, input), input)
+	if err == nil {
+		err = l.amend(func(*ledger.Entry) {}) // From here on the service may be down, though its state is unchanged.
+	}
 	if err == nil {
 		err = l.runJobs(assembly.PreDestroy, l.gateInput(event.RunningJob))
 	}
@@ -125,11 +133,12 @@ func (l *life) stop() error {
 // afterDeploy runs once the state is saved and unlocked, and the slot is given up.
 func (l *life) afterDeploy() error {
 	entry, _ := l.entry(l.key)
-	jobsDue := l.result.Status == report.Applied || entry.Owed
+	// What failed last time may be among what a partial run leaves out.
+	jobsDue := l.result.Status == report.Applied || entry.Owed && !l.partial()
 	gated := len(l.settings.Ready) > 0
 	if gated || (jobsDue && l.hasJobs(assembly.PostDeploy)) {
 		// Until they pass, --changed must not take the stack for done.
-		if err := l.recordDeploy(progress{owed: jobsDue, unproven: true}); err != nil {
+		if err := l.recordDeploy(progress{owed: jobsDue || entry.Owed, unproven: true}); err != nil {
 			return err
 		}
 	}
@@ -147,18 +156,31 @@ func (l *life) afterDeploy() error {
 			return err
 		}
 	}
-	return l.recordDeploy(progress{complete: (!gated || !l.NoWait) && len(l.postponed) == 0})
+	return l.recordDeploy(progress{owed: entry.Owed && !jobsDue, complete: (!gated || !l.NoWait) && len(l.postponed) == 0})
 }
 
+// afterDestroy keeps the stack in the ledger until its post-destroy jobs have passed.
 func (l *life) afterDestroy() error {
-	if l.result.Status == report.Destroyed {
-		input := l.gateInput(event.RunningJob)
-		input.Outputs = l.outputsBeforeDestroy
-		if err := l.runJobs(assembly.PostDestroy, input); err != nil {
-			return fmt.Errorf("the stack is destroyed, but %w", errors.Join(err, l.recordDestroy()))
+	entry, _ := l.entry(l.key)
+	if l.result.Status != report.Destroyed && entry.BeforeDestroy == "" {
+		return l.recordDestroy()
+	}
+	input := l.gateInput(event.RunningJob)
+	input.Outputs = l.outputsBeforeDestroy
+	if raw, err := os.ReadFile(l.Keeper.Home.Long(entry.BeforeDestroy)); err == nil {
+		if before, err := state.Parse(raw); err == nil {
+			l.Keeper.Masker.AddState(l.Config, before, l.tainted(l.ctx, l.stack))
+			input.Outputs = before.Values()
 		}
 	}
-	return l.recordDestroy()
+	err := l.runJobs(assembly.PostDestroy, input)
+	if err == nil {
+		return l.recordDestroy()
+	}
+	if l.current.Empty() {
+		err = errors.Join(err, l.amend(func(entry *ledger.Entry) { entry.Reads = nil }))
+	}
+	return fmt.Errorf("the stack is destroyed, but %w\nthe next destroy or prune runs its post-destroy jobs again, unless you run `orchestrator forget %s`", err, l.Stack)
 }
 
 // afterFailure runs the failed-deploy jobs. Their own failure is only a note beside the first error.

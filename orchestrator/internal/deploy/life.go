@@ -40,6 +40,8 @@ type life struct {
 	identities map[string]string
 	// appliedAt is when the first apply began, if one did.
 	appliedAt time.Time
+	// doubtful are deleted objects that may have taken others with them.
+	doubtful []string
 	// prepared says that the pre-deploy or pre-destroy steps have passed.
 	prepared bool
 }

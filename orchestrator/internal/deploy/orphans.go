@@ -114,7 +114,7 @@ func (s *Session) spareUsed(chosen map[string]orphan, patterns []string) {
 	for i := 0; i < len(users); i++ {
 		for _, name := range slices.Sorted(maps.Keys(chosen)) {
 			user, o := users[i], chosen[name]
-			if !slices.Contains(patterns, name) && (user.Reads[o.Key] != nil || slices.Contains(user.Needs, o.Key)) {
+			if !slices.Contains(patterns, name) && user.Uses(o.Key) {
 				s.notify("", event.Warning, "%s is left for the prune after the next deploy, since %s still uses it", name, user.Stack)
 				users = append(users, o.Entry)
 				delete(chosen, name)

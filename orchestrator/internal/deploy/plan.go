@@ -114,7 +114,7 @@ func (l *life) makePlan(how planning) (*plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	options.RefreshOnly, options.NoRefresh = options.RefreshOnly || how.refreshOnly, options.NoRefresh || how.notRefresh
+	options.RefreshOnly, options.NoRefresh = options.RefreshOnly || how.refreshOnly, (options.NoRefresh || how.notRefresh) && !how.refreshOnly
 	if how.ahead {
 		options.LockTimeout = 0 // The stack waits for a lock in its turn, where its own timeout applies.
 	}

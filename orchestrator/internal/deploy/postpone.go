@@ -24,6 +24,8 @@ type postponement struct {
 	// rest is nil if it has nothing to apply, and outputs are those that it does not write.
 	rest    *plan
 	outputs map[string]state.Output
+	// seen is the state as the whole plan saw it. A targeted one leaves other stacks' outputs unread.
+	seen *state.State
 }
 
 func isDeletion(resource report.Resource) bool { return resource.Action == "delete" }
@@ -41,7 +43,7 @@ func (l *life) postpone(whole *plan) (*postponement, error) {
 	if len(used) == 0 {
 		return nil, nil
 	}
-	p := &postponement{Split: change.SplitOff(used, shown), conflict: conflict}
+	p := &postponement{Split: change.SplitOff(used, shown), conflict: conflict, seen: whole.refreshed}
 	if l.partial() {
 		p.Obstacle = "this run has targets of its own"
 	}
@@ -113,24 +115,21 @@ func (l *life) applyRest(p *postponement) error {
 	if p.Obstacle != "" {
 		return fmt.Errorf("%s\nnothing was changed", p.refusal())
 	}
-	l.postponed = p.Waiting
+	l.postponed, l.split = p.Waiting, p
 	l.note("postponed the deletion of %s, because %s", strings.Join(p.Waiting, ", "), p.conflict)
-	if p.rest == nil && len(p.outputs) == 0 {
-		return nil
-	}
-	if err := l.beforeChange(); err != nil {
-		return err
-	}
 	if p.rest != nil {
 		l.Log.Emit(event.Event{Kind: event.Planned, Stack: l.Stack, Counts: &p.rest.Counts})
-		if err := l.apply(p.rest); err != nil {
+		if err := l.applyApproved(p.rest); err != nil {
 			return err
 		}
 	}
 	if len(p.outputs) == 0 {
 		return nil
 	}
-	if err := l.recordIntent(); err != nil {
+	if err := l.beforeChange(); err != nil {
+		return err
+	}
+	if err := l.recordIntent(""); err != nil {
 		return err
 	}
 	return l.editOutputs(p.outputs, nil)

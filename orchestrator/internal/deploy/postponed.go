@@ -14,8 +14,11 @@ import (
 // secondTurn makes the postponed deletions and nothing else: the consumers have deployed against all the rest.
 func (l *life) secondTurn() error {
 	l.result.Status = report.Unchanged
-	targets := l.postponed
-	if err := l.persist(func() error { return l.deleteOnly(targets) }); err != nil {
+	if err := l.persist(l.deletePostponed); err != nil {
+		return err
+	}
+	l.postponed = nil
+	if err := l.checkSurvivors(); err != nil {
 		return err
 	}
 	gone := slices.DeleteFunc(slices.Collect(maps.Keys(l.current.Outputs)), func(name string) bool {
@@ -25,18 +28,17 @@ func (l *life) secondTurn() error {
 	if err := l.editOutputs(nil, gone); err != nil {
 		return err
 	}
-	l.postponed = nil
 	return l.conclude()
 }
 
-func (l *life) deleteOnly(targets []string) error {
+func (l *life) deletePostponed() error {
 	if err := l.besideConfig(retainedFile, nil); err != nil {
 		return err
 	}
 	if err := l.checkReachable(); err != nil {
 		return err
 	}
-	made, err := l.makePlan(planning{targets: targets})
+	made, err := l.makePlan(planning{targets: l.split.WaitingTargets()})
 	if err == nil {
 		_, err = l.checkVanished(made)
 	}
@@ -44,42 +46,49 @@ func (l *life) deleteOnly(targets []string) error {
 		return err
 	}
 	for _, action := range made.Actions {
-		if !isDeletion(action) && action.Action != "read" {
+		// An update can only be one that never converges, and has been made once already.
+		if !isDeletion(action) && !slices.Contains([]string{"read", "update", "move"}, action.Action) {
 			return fmt.Errorf("its postponed deletions would also %s %s, which its dependents would miss; deploy again to make them", action.Action, action.Address)
 		}
 	}
 	if err := l.checkApproval(made); err != nil {
 		return err
 	}
-	return l.applyDeleting(made)
+	return l.applyApproved(made)
 }
 
-// applyDeleting applies a plan, with more care if it deletes what was once postponed. Those objects
-// have existed beside their successors, which may have turned out to be the same thing.
-func (l *life) applyDeleting(made *plan) error {
-	entry, _ := l.entry(l.key)
-	due := slices.DeleteFunc(slices.Clone(entry.Postponed), func(address string) bool {
-		return l.destroy || !slices.Contains(made.Actions, report.Resource{Address: address, Action: "delete"})
-	})
-	if len(due) > 0 {
-		if old, successor := change.TakenOver(made.stored, due); old != "" {
-			return fmt.Errorf("%s and %s are one object, so deleting the first would delete both\n"+
-				"nothing was deleted; run `orchestrator forget %s ADDRESS` for the first, and deploy again", old, successor, l.Stack)
+// checkTakenOver guards the deletions that follow a postponement. Old and new objects have existed
+// side by side, and may have turned out to be one. Either may be the one to go, as after a rollback.
+func (l *life) checkTakenOver(made *plan) error {
+	if entry, _ := l.entry(l.key); len(entry.Postponed) == 0 || l.destroy {
+		return nil
+	}
+	var doomed []string
+	for _, action := range made.Actions {
+		if isDeletion(action) {
+			doomed = append(doomed, action.Address)
 		}
 	}
-	if err := l.beforeChange(); err != nil {
-		return err
+	if going, staying := change.TakenOver(made.stored, doomed); going != "" {
+		return fmt.Errorf("%s and %s are one object, so deleting the first would delete both\n"+
+			"nothing was deleted; run `orchestrator forget %s ADDRESS` for the first, and deploy again", going, staying, l.Stack)
 	}
-	if err := l.apply(made); err != nil || len(due) == 0 {
-		return err
+	l.doubtful = append(l.doubtful, doomed...)
+	return nil
+}
+
+// checkSurvivors catches what checkTakenOver could not tell in advance.
+func (l *life) checkSurvivors() error {
+	if len(l.doubtful) == 0 {
+		return nil
 	}
-	l.postponed = nil
 	after, err := l.makePlan(planning{quiet: true, refreshOnly: true})
 	if err != nil {
 		return fmt.Errorf("the deletions were made, but what stays could not be checked: %w", err)
 	}
 	if lost := change.Vanished(after.stored, after.refreshed, after.Moved).Dropped; len(lost) > 0 {
-		return fmt.Errorf("deleting %s also took away %s; deploy again to create it anew", strings.Join(due, ", "), strings.Join(lost, ", "))
+		return fmt.Errorf("after the deletion of %s, %s is gone too, and may have been the same object; deploy again to create it anew",
+			strings.Join(slices.Compact(slices.Sorted(slices.Values(l.doubtful))), ", "), strings.Join(lost, ", "))
 	}
 	return nil
 }

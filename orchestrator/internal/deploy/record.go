@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cdktforchestrator/cdktf-orchestrator/constructs/assembly"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/initialize"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/ledger"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/stackconfig"
@@ -26,7 +27,7 @@ type progress struct {
 }
 
 // recordIntent writes the ledger before an apply. If we die, the stack is known, and not taken for done.
-func (l *life) recordIntent() error {
+func (l *life) recordIntent(backup string) error {
 	old, found := l.entry(l.key)
 	entry := old
 	if !l.destroy || !found {
@@ -37,6 +38,9 @@ func (l *life) recordIntent() error {
 		keepReads(&entry, old)
 		entry.Owed = !l.destroy
 		entry.Postponed = slices.Compact(slices.Sorted(slices.Values(slices.Concat(old.Postponed, l.postponed))))
+	}
+	if l.destroy && l.hasJobs(assembly.PostDestroy) && entry.BeforeDestroy == "" {
+		entry.BeforeDestroy = l.Keeper.Home.Short(backup)
 	}
 	entry.Inputs, entry.Secrets = nil, old.Secrets.Outdated()
 	return l.put(entry, old)
@@ -87,22 +91,26 @@ func (l *life) recordDeploy(at progress) error {
 	return l.put(entry, old)
 }
 
-// recordPreDeployFailure has nothing to note for a stack that the ledger does not know yet.
-func (l *life) recordPreDeployFailure() error {
+// amend changes the stack's entry, so that it is not taken for deployed. The ledger may not know it yet.
+func (l *life) amend(change func(*ledger.Entry)) error {
 	old, found := l.entry(l.key)
 	if !found {
 		return nil
 	}
 	entry := old
-	entry.PreDeployFailed, entry.Inputs = true, nil
+	entry.Inputs = nil
+	change(&entry)
 	return l.put(entry, old)
 }
 
 func (l *life) recordDestroy() error {
-	if _, found := l.entry(l.key); !found || !l.current.Empty() {
-		return nil
+	switch entry, found := l.entry(l.key); {
+	case found && l.current.Empty():
+		return l.forgetEntry(l.key)
+	case entry.BeforeDestroy != "":
+		return l.amend(func(entry *ledger.Entry) { entry.BeforeDestroy = "" })
 	}
-	return l.forgetEntry(l.key)
+	return nil
 }
 
 func (s *Session) forgetEntry(key string) error {
@@ -122,7 +130,7 @@ func (l *life) describe(old ledger.Entry) (ledger.Entry, error) {
 	entry.Version, entry.Key, entry.Stack, entry.Where = ledger.Version, l.key, l.Stack, l.Location.Where
 	entry.Scope, entry.Dir, entry.Peers = l.Scope, l.Keeper.Home.Short(l.Config.Dir), l.peers
 	entry.Settings, entry.Variables = l.settings, string(l.valuesWithout(l.values, private).File())
-	entry.Archived, entry.Inputs = digest(config, l.providers()), nil
+	entry.Archived, entry.Inputs, entry.BeforeDestroy = digest(config, l.providers()), nil, ""
 	entry.Needs, entry.Reads, entry.PreDeployFailed = nil, l.reads(l.stack), false
 	for _, need := range l.App.Graph.Needs(l.Stack) {
 		entry.Needs = append(entry.Needs, l.Session.stacks[need].key)
@@ -206,7 +214,9 @@ func (l *life) upstreamRead() map[string]string {
 		}
 		// An empty plan is not applied, so the stored state may lag behind what the plan saw.
 		seen := l.current
-		if l.appliedAt.IsZero() && l.refreshed != nil {
+		if l.split != nil {
+			seen = l.split.seen
+		} else if l.appliedAt.IsZero() && l.refreshed != nil {
 			seen = l.refreshed
 		}
 		outputs := map[string]string{}

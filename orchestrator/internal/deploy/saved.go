@@ -30,6 +30,7 @@ type Saved struct {
 	WholeApp      bool                  `json:"whole_app,omitempty"`
 	RefreshOnly   bool                  `json:"refresh_only,omitempty"`
 	Changed       bool                  `json:"changed,omitempty"`
+	IgnoreMissing bool                  `json:"ignore_missing,omitempty"`
 	AllowVanished []string              `json:"allow_vanished,omitempty"`
 	Stacks        map[string]savedStack `json:"stacks"`
 }
@@ -71,7 +72,7 @@ func ReadSaved(path string) (*Saved, error) {
 func (s *Session) save(path string, work errand, approvals map[string]*approved) error {
 	saved := Saved{
 		Kind: savedKind, Version: savedVersion, Destroy: work.order == nil, RefreshOnly: s.RefreshOnly, Changed: s.Changed,
-		AllowVanished: s.AllowVanished, Stacks: map[string]savedStack{},
+		IgnoreMissing: s.IgnoreMissing, AllowVanished: s.AllowVanished, Stacks: map[string]savedStack{},
 	}
 	ambient, err := variables.Load(s.App.Config.Dir, nil, nil, s.Environ)
 	if err != nil {
@@ -156,7 +157,7 @@ func (s *Session) savedErrand(ctx context.Context, saved *Saved) (errand, error)
 	}
 	g := s.App.Graph.Subset(names)
 	if saved.Destroy {
-		return errand{doomed: s.asDeployed(g), doomedStacks: s.pick(names)}, s.checkVariables(nil)
+		return s.destroying(g, saved.IgnoreMissing)
 	}
 	s.Prune = len(orphans) > 0
 	return s.errandFor(ctx, g, orphans)

@@ -16,15 +16,18 @@ const lastRunVersion = 1
 type LastRun struct {
 	Selected []string
 	Finished map[string]bool
+	// HadVariables says that flags gave it variables. Their values may be secrets, and are not kept.
+	HadVariables bool
 }
 
 // RunFile is where a LastRun is kept.
 type RunFile string
 
 type runRecord struct {
-	Version  int      `json:"version,omitempty"`
-	Selected []string `json:"selected,omitempty"`
-	Finished string   `json:"finished,omitempty"`
+	Version      int      `json:"version,omitempty"`
+	Selected     []string `json:"selected,omitempty"`
+	HadVariables bool     `json:"had_variables,omitempty"`
+	Finished     string   `json:"finished,omitempty"`
 }
 
 // Read returns an empty LastRun if there has been none.
@@ -40,7 +43,7 @@ func (f RunFile) Read() (LastRun, error) {
 	if err != nil {
 		return run, err
 	}
-	run.Selected = records[0].Selected
+	run.Selected, run.HadVariables = records[0].Selected, records[0].HadVariables
 	for _, record := range records[1:] {
 		run.Finished[record.Finished] = true
 	}
@@ -48,8 +51,8 @@ func (f RunFile) Read() (LastRun, error) {
 }
 
 // Begin starts the record of a new run.
-func (f RunFile) Begin(selected []string) error {
-	line, err := json.Marshal(runRecord{Version: lastRunVersion, Selected: selected})
+func (f RunFile) Begin(selected []string, hadVariables bool) error {
+	line, err := json.Marshal(runRecord{Version: lastRunVersion, Selected: selected, HadVariables: hadVariables})
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package ledger
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/cdktforchestrator/cdktf-orchestrator/constructs/assembly"
@@ -53,6 +54,8 @@ type Entry struct {
 	Owed bool `json:"owed,omitempty"`
 	// Postponed are the addresses whose deletion waits for a consumer.
 	Postponed []string `json:"postponed,omitempty"`
+	// BeforeDestroy is set while the post-destroy jobs are owed. It is the backup that has their outputs.
+	BeforeDestroy string `json:"before_destroy,omitempty"`
 	// PreDeployFailed means that the pre-deploy jobs must run again, even with nothing to apply.
 	PreDeployFailed bool `json:"pre_deploy_failed,omitempty"`
 	// Identities pins what the reachable checks found, such as a cluster's uid.
@@ -62,6 +65,9 @@ type Entry struct {
 	// Seconds is how long the last deploy that changed something took.
 	Seconds float64 `json:"seconds,omitempty"`
 }
+
+// Uses reports whether the stack reads from the state with that key, or was ordered after it.
+func (e Entry) Uses(key string) bool { return e.Reads[key] != nil || slices.Contains(e.Needs, key) }
 
 // Scope tells the stacks of one environment from those of another that shares the project.
 type Scope struct {

@@ -108,8 +108,9 @@ func List(resources []journal.Unrecorded) string {
 }
 
 // Importable reports whether the journal has the resource's whole address and id. It masks secrets in both.
+// A placeholder is no id: random_password reports "none", and would be imported as that very password.
 func Importable(resource journal.Unrecorded) bool {
-	return resource.ID != "" && !strings.Contains(resource.Address+resource.ID, secret.Placeholder)
+	return !slices.Contains([]string{"", "none", "-"}, resource.ID) && !strings.Contains(resource.Address+resource.ID, secret.Placeholder)
 }
 
 func importBlocks(resources []journal.Unrecorded) []byte {
