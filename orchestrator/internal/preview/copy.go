@@ -39,7 +39,7 @@ func Copy(config *stackconfig.Config, reads map[string]Outputs) (dir string, err
 		err = Remove(config)
 	}
 	if err == nil {
-		err = mirror(config.Dir, dir, files)
+		err = mirror(config.Dir, dir, files, unlinked(config.Dir))
 	}
 	if err != nil {
 		return "", fmt.Errorf("cannot make the preview copy %s: %w", dir, err)
@@ -147,8 +147,20 @@ func addRewritten(files map[string][]byte, config *stackconfig.Config, root rewr
 	return nil
 }
 
+// unlinked tells which folders the copy must have for real. A remote run uploads whatever is behind
+// a link, since its rules for leaving out a folder, such as .terraform with its token, do not match one.
+func unlinked(root string) func(folder string) bool {
+	_, err := os.Stat(filepath.Join(root, ".terraformignore"))
+	data := filepath.Join(root, ".terraform")
+	modules := filepath.Join(data, "modules")
+	return func(folder string) bool {
+		own := err == nil && !strings.HasPrefix(folder, data+string(filepath.Separator))
+		return own || folder == data || folder == modules || folder == filepath.Join(root, ".git")
+	}
+}
+
 // mirror makes a folder that holds the given files, and links to all else in the original.
-func mirror(original, dir string, files map[string][]byte) error {
+func mirror(original, dir string, files map[string][]byte, unlinked func(string) bool) error {
 	if err := os.Mkdir(dir, 0o700); err != nil {
 		return err
 	}
@@ -171,8 +183,8 @@ func mirror(original, dir string, files map[string][]byte) error {
 		name := entry.Name()
 		switch {
 		case err != nil || files[name] != nil:
-		case folders[name] != nil:
-			err = mirror(filepath.Join(original, name), filepath.Join(dir, name), folders[name])
+		case folders[name] != nil || entry.IsDir() && unlinked(filepath.Join(original, name)):
+			err = mirror(filepath.Join(original, name), filepath.Join(dir, name), folders[name], unlinked)
 		default:
 			err = os.Symlink(filepath.Join(original, name), filepath.Join(dir, name))
 		}
