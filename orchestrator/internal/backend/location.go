@@ -227,8 +227,16 @@ func (l Location) texts(names ...string) []string {
 	return values
 }
 
-// text returns a setting, looking into nested blocks, or "" if it is not set.
+// text returns a setting, or "" if it is not set.
 func (l Location) text(path ...string) string {
+	if value := l.setting(path...); value != nil {
+		return fmt.Sprint(value)
+	}
+	return ""
+}
+
+// setting looks into nested blocks.
+func (l Location) setting(path ...string) any {
 	var value any = l.Settings
 	for _, name := range path {
 		if blocks, ok := value.([]any); ok && len(blocks) == 1 {
@@ -237,10 +245,7 @@ func (l Location) text(path ...string) string {
 		block, _ := value.(map[string]any)
 		value = block[name]
 	}
-	if value == nil {
-		return ""
-	}
-	return fmt.Sprint(value)
+	return value
 }
 
 func digest(text string, bytes int) string {

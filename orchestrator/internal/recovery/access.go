@@ -74,7 +74,11 @@ func (k *Keeper) replace(ctx context.Context, target Target, current, next *stat
 			return err
 		}
 	}
-	return k.Run(request).Explain(target.Stack)
+	outcome := k.Run(request)
+	if err = outcome.Explain(target.Stack); target.Location.Hosted() && outcome.Has(terraform.VersionRefused) {
+		return fmt.Errorf("%w\nthe state was not changed; pass --terraform with a program of the workspace's version", err)
+	}
+	return err
 }
 
 // Grace returns a context for what must be seen to even after an interrupt. It outlasts ctx by the keeper's patience.
@@ -145,6 +149,10 @@ func (k *Keeper) CheckEnvironment(target Target) error {
 func (k *Keeper) MakeWorkspace(ctx context.Context, location backend.Location) error {
 	if location.Type == "local" {
 		return os.MkdirAll(filepath.Dir(location.Path()), 0o750)
+	}
+	if named, prefixed := location.ByName(); prefixed {
+		_, err := k.Runner.Bare(ctx, named)
+		return err
 	}
 	if location.Workspace == "" || location.Workspace == backend.DefaultWorkspace || location.Hosted() {
 		return nil

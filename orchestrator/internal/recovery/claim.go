@@ -36,6 +36,9 @@ func (k *Keeper) claim(call *journal.Call, result terraform.Result) *journal.Cla
 	if call.Location.LockDiesWithProcess() || result.Starting.IsZero() || (result.Succeeded() && !unlockFailed) {
 		return nil
 	}
+	if call.Kind == journal.Push && call.Location.Hosted() && result.Has(terraform.VersionRefused) && !result.Died() {
+		return nil // The version is checked before the lock is taken.
+	}
 	trace := k.readTrace(call)
 	_, othersLock := call.Location.HolderIn(result.ErrorText())
 	// A request that was sent twice may have been refused because its first copy got the lock.

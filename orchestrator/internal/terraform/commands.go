@@ -2,6 +2,7 @@ package terraform
 
 import (
 	"context"
+	"io"
 	"slices"
 	"strings"
 	"time"
@@ -120,7 +121,8 @@ func (w *Workdir) Push(ctx context.Context, call Call, file string, held bool) R
 
 // ProbeLock takes and frees the lock and changes nothing. If it is held, the error says by whom.
 func (w *Workdir) ProbeLock(ctx context.Context, call Call) Result {
-	return w.stream(ctx, call, func(ctx context.Context, tf *tfexec.Terraform) error {
+	// It writes no state, so the version that a hosted workspace asks for does not matter.
+	return w.stream(ctx, call.with("TF_CLI_ARGS_untaint", []string{"-ignore-remote-version"}), func(ctx context.Context, tf *tfexec.Terraform) error {
 		return tf.Untaint(ctx, "terraform_data.no_such_resource_lock_probe", tfexec.AllowMissing(true), tfexec.Lock(true))
 	})
 }
@@ -141,11 +143,18 @@ func (w *Workdir) NewWorkspace(ctx context.Context, name string) error {
 
 // Workspaces lists the backend's workspaces.
 func (w *Workdir) Workspaces(ctx context.Context) (names []string, err error) {
+	var printed strings.Builder
 	err = w.query(ctx, func(ctx context.Context, tf *tfexec.Terraform) (err error) {
+		tf.SetStdout(&printed)
+		defer tf.SetStdout(io.Discard)
 		names, _, err = tf.WorkspaceList(ctx)
 		return err
 	})
-	return names, err
+	// terraform-exec takes any lone word for a name, such as the last of the note on TF_WORKSPACE.
+	lines := strings.FieldsFunc(printed.String(), func(r rune) bool { return r == '\n' || r == '\r' })
+	return slices.DeleteFunc(names, func(name string) bool {
+		return !slices.Contains(lines, "  "+name) && !slices.Contains(lines, "* "+name)
+	}), err
 }
 
 // Show decodes a saved plan.

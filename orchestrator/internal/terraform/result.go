@@ -31,10 +31,11 @@ var (
 	NoSavedPlans     = Problem{"Saving a generated plan is currently not supported", "Saved plans not allowed", "Run variables are currently not supported"}
 	LockLost         = Problem{"conflict", "Conflict", "must be locked", "not locked", "locked by"}
 	CreationRace     = Problem{`violates unique constraint "pg_`, `"global_states_id_seq" already exists`}
+	VersionRefused   = Problem{"Incompatible Terraform version", "Incompatible TF version", "version mismatch", "does not match local"}
 	InitNeeded       = Problem{
 		"Inconsistent dependency lock file", "Module not installed", "Module source has changed",
 		"Module version requirements have changed", "initialization required", "Required plugins are not installed",
-		"Missing required provider", "there is no package for",
+		"Missing required provider", "there is no package for", "unavailable provider",
 	}
 )
 
