@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 
 	"github.com/cdktforchestrator/cdktf-orchestrator/tests/internal/harness"
 )
@@ -55,7 +56,8 @@ func (h *hosted) executeRemotely(p *harness.Project) {
 	})
 	handle("GET /api/v2/configuration-versions/{id}", func(w http.ResponseWriter, _ *http.Request, r *run) { send(w, configuration(r)) })
 	handle("PUT /configurations/{id}", func(_ http.ResponseWriter, request *http.Request, r *run) {
-		if err := r.unpack(request.Body); err != nil {
+		files, err := r.unpack(request.Body)
+		if h.uploaded = append(h.uploaded, files...); err != nil {
 			h.t.Errorf("unpacking a configuration: %v", err)
 		}
 	})
@@ -120,13 +122,14 @@ func decodeRunRequest(request *http.Request) runRequest {
 }
 
 // unpack takes in the uploaded folder, and overrides its backend as the real service does.
-func (r *run) unpack(archive io.Reader) error {
-	tar := exec.Command("tar", "-xzf", "-", "-C", r.dir)
+func (r *run) unpack(archive io.Reader) (files []string, err error) {
+	tar := exec.Command("tar", "-xvzf", "-", "-C", r.dir)
 	tar.Stdin = archive
-	if output, err := tar.CombinedOutput(); err != nil {
-		return fmt.Errorf("%w: %s", err, bytes.TrimSpace(output))
+	output, err := tar.CombinedOutput()
+	if err != nil {
+		return nil, fmt.Errorf("%w: %s", err, bytes.TrimSpace(output))
 	}
-	return os.WriteFile(filepath.Join(r.dir, "zzz_override.tf.json"), []byte(`{"terraform": {"backend": {"local": {}}}}`), 0o600)
+	return strings.Fields(string(output)), os.WriteFile(filepath.Join(r.dir, "zzz_override.tf.json"), []byte(`{"terraform": {"backend": {"local": {}}}}`), 0o600)
 }
 
 func (r *run) describe() harness.Block {

@@ -20,7 +20,8 @@ import (
 const hostedToken = "hosted-token-c7d2"
 
 // hosted is a fake of the HCP Terraform API, as far as the cloud and remote backends use it.
-// It has the organization "acme", in which every workspace exists. A workspace's id is "ws-" and its name.
+// It has the organization "acme", in which every workspace exists until haveOnly is called.
+// A workspace's id is "ws-" and its name.
 type hosted struct {
 	t       *testing.T
 	backend string
@@ -33,6 +34,12 @@ type hosted struct {
 	failUploads int
 	// executionMode is "local" or "remote".
 	executionMode string
+	// version is the Terraform version that every workspace asks for.
+	version string
+	// tags holds the tags of each workspace, once only those exist.
+	tags map[string][]string
+	// uploaded lists the files of all configurations for remote runs.
+	uploaded []string
 }
 
 type workspace struct {
@@ -42,7 +49,7 @@ type workspace struct {
 
 // newHosted starts the fake for the backend "cloud" or "remote", and lets the project's commands trust it.
 func newHosted(t *testing.T, p *harness.Project, backend string) *hosted {
-	h := &hosted{t: t, backend: backend, routes: http.NewServeMux(), workspaces: map[string]*workspace{}, executionMode: "local"}
+	h := &hosted{t: t, backend: backend, routes: http.NewServeMux(), workspaces: map[string]*workspace{}, executionMode: "local", version: "latest"}
 	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if strings.HasPrefix(r.URL.Path, "/api/") && r.Header.Get("Authorization") != "Bearer "+hostedToken {
 			refuse(w, http.StatusUnauthorized, "unauthorized")
@@ -88,7 +95,7 @@ func refuse(w http.ResponseWriter, status int, title string) {
 func (h *hosted) describe(name string) harness.Block {
 	name = strings.TrimPrefix(name, "ws-")
 	return resource("workspaces", "ws-"+name, harness.Block{
-		"name": name, "locked": h.workspace(name).locked, "terraform-version": "latest",
+		"name": name, "locked": h.workspace(name).locked, "terraform-version": h.version, "tag-names": h.tags[name],
 		"execution-mode": h.executionMode, "operations": h.executionMode == "remote",
 		"permissions": harness.Block{"can-queue-run": true, "can-queue-apply": true, "can-update": true},
 	})

@@ -3,6 +3,10 @@
 package backends
 
 import (
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/cdktforchestrator/cdktf-orchestrator/tests/internal/harness"
@@ -19,6 +23,8 @@ func TestHosted(t *testing.T) {
 		"second init":      secondInit,
 		"migration":        migrationThereAndBack,
 		"no provider":      pushWithoutProviders,
+		"pinned version":   pinnedVersion,
+		"leaving matches":  leavingMatches,
 	} {
 		for _, backend := range []string{"cloud", "remote"} {
 			t.Run(backend+" "+name, func(t *testing.T) {
@@ -88,4 +94,50 @@ func migrationThereAndBack(p *trial, h *hosted) {
 		p.Deploy().ExpectExit(1).ExpectOutput("--migrate-state")
 		p.expectSaved(p.Deploy("--migrate-state").ExpectExit(0).ExpectStatuses("app=unchanged"), "app", "main")
 	}
+	if back := harness.ParseState(p.t, []byte(p.ReadFile("back.tfstate"))); back.ID("main") != h.state("app").ID("main") {
+		p.t.Errorf("the destination holds %v", back.Created())
+	}
+	p.Checkout().Deploy().ExpectExit(0).ExpectStatuses("app=unchanged")
+}
+
+// A workspace that runs remotely on another version refuses a push, but its lock must stay within reach.
+func pinnedVersion(p *trial, h *hosted) {
+	p.Write(stack{Name: "app"})
+	p.Deploy().ExpectExit(0)
+	h.change(func() { h.version, h.executionMode = "1.2.3", "remote" })
+	p.expectSaved(p.Run("forget", "app", "--auto-approve").ExpectExit(1).ExpectOutput("--terraform").ExpectNoOutput("locked"), "app", "main")
+	p.Run("status").ExpectOutput("Nothing is unresolved")
+	h.change(func() { h.workspace("app").locked = true })
+	p.expectSaved(p.Run("unlock", "app", "--id", "acme/app", "--auto-approve").ExpectExit(0), "app", "main")
+}
+
+func TestAPreviewUploadsOnlyWhatAPlanWould(t *testing.T) {
+	t.Parallel()
+	p := harness.New(t)
+	h := newHosted(t, p, "cloud")
+	h.executeRemotely(p)
+	p.Backend = h.config
+	p.WriteFile("module/main.tf", `resource "terraform_data" "inner" {}`)
+	p.Exec("tar", "-czf", "module.tgz", "-C", "module", "main.tf").ExpectExit(0)
+	files := httptest.NewServer(http.FileServer(http.Dir(p.Dir)))
+	defer files.Close()
+	p.Write(stack{Name: "base"}, stack{
+		Name: "web", Reads: []string{"base"},
+		Extra: block{"module": block{"fetched": block{"source": files.URL + "/module.tgz"}, "near": block{"source": "./near"}}},
+		Files: map[string]string{"near/main.tf": `resource "terraform_data" "inner" {}`, "private/key": "key", ".terraformignore": "private/\n"},
+	})
+	for _, mode := range []string{"remote", "local"} {
+		h.change(func() { h.executionMode = mode })
+		if result := p.Run("plan").ExpectExit(0).ExpectStatuses("base=changes web=changes"); result.Report().Stacks["web"].Add != 3 {
+			result.Fatalf("the %s preview lacks a module", mode)
+		}
+	}
+	h.change(func() {
+		unwanted := func(name string) bool {
+			return name == "private/key" || strings.HasPrefix(name, ".terraform/") && name != ".terraform/" && !strings.HasPrefix(name, ".terraform/modules/")
+		}
+		if slices.ContainsFunc(h.uploaded, unwanted) || !slices.Contains(h.uploaded, ".terraform/modules/fetched/main.tf") {
+			t.Errorf("the runs were given %q", h.uploaded)
+		}
+	})
 }

@@ -18,6 +18,11 @@ func TestS3(t *testing.T) {
 			test(newTrial(t, harness.New(t), b), b)
 		})
 	}
+	t.Run("migration of workspaces", func(t *testing.T) {
+		t.Parallel()
+		b := newBucket(t, server)
+		workspacesToPrefix(newTrial(t, harness.New(t), b), b)
+	})
 	t.Run("killed tofu", func(t *testing.T) {
 		t.Parallel()
 		p := newTrial(t, harness.New(t), newBucket(t, server))

@@ -128,3 +128,33 @@ func TestRescuingAStateNeedsNoProvider(t *testing.T) {
 		backend.ExpectUnlocked()
 	})
 }
+
+func TestAProviderThatOnlyTheStateNamesIsInstalled(t *testing.T) {
+	t.Parallel()
+	harness.EachEngine(t, func(_ *testing.T, p *harness.Project) {
+		p.UseHTTPBackend()
+		p.Write(stack{Name: "a"})
+		p.Run("plan").ExpectExit(0)
+		colleague := p.Checkout()
+		colleague.Write(stack{Name: "a", Extra: block{"resource": block{"random_id": block{"id": block{"byte_length": 2}}}}})
+		colleague.Deploy().ExpectExit(0)
+		p.Run("plan").ExpectExit(0).ExpectStatuses("a=changes")
+	})
+}
+
+// The selection is the user's own here, and a backend with one state has no use for it.
+func TestASelectedWorkspaceMovesToASingleState(t *testing.T) {
+	t.Parallel()
+	p := harness.New(t)
+	p.Write(stack{Name: "a"})
+	p.Deploy().ExpectExit(0)
+	p.Terraform("a", "workspace", "new", "prod").ExpectExit(0)
+	p.Deploy().ExpectExit(0).ExpectStatuses("a=applied")
+
+	backend := p.UseHTTPBackend()
+	p.Write(stack{Name: "a"})
+	result := p.Deploy("--migrate-state").ExpectExit(0).ExpectStatuses("a=unchanged").ExpectOutput("stay in the old backend: default")
+	if backend.State("a").ID("main") == p.State("a").ID("main") {
+		result.Fatalf("prod got the default workspace's state")
+	}
+}

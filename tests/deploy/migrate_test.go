@@ -94,3 +94,28 @@ func aStateInTheStacksFolderIsMigrated(t *testing.T, p *harness.Project) {
 		t.Error("the state was not copied, or the old one has changed")
 	}
 }
+
+func TestASingleStateGetsOnlyTheSelectedWorkspace(t *testing.T) {
+	t.Parallel()
+	p := harness.New(t)
+	p.Write(stack{Name: "a"})
+	p.Env["TF_WORKSPACE"] = "prod"
+	p.Deploy().ExpectExit(0)
+
+	delete(p.Env, "TF_WORKSPACE")
+	backend := p.UseHTTPBackend()
+	p.Write(stack{Name: "a"})
+	result := p.Run("plan", "--migrate-state").ExpectExit(0).ExpectOutput("stay in the old backend: prod")
+	if backend.Raw("a") != nil {
+		result.Fatalf("the default workspace got prod's state")
+	}
+}
+
+func TestMigrateStateWarnsOfAnEmptyStateWithNoSource(t *testing.T) {
+	t.Parallel()
+	p := harness.New(t)
+	p.UseHTTPBackend()
+	p.Write(stack{Name: "a"})
+	p.Deploy("--migrate-state").ExpectExit(0).ExpectOutput("copied nothing")
+	p.Checkout().Deploy("--migrate-state").ExpectExit(0).ExpectNoOutput("copied nothing")
+}

@@ -5,33 +5,26 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/backend"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/event"
-	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/ledger"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/recovery"
-	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/stackconfig"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/state"
 )
-
-// formerBackend is where a stack's state was, before its backend block changed.
-type formerBackend struct {
-	block stackconfig.Backend
-	// dir is the folder that the block's relative paths start from.
-	dir string
-}
 
 // checkBackend refuses a stack whose state has been left behind in another backend, or moves that
 // state. Terraform would start from an empty one, and plan to create everything again.
 func (s *Session) checkBackend(ctx context.Context, st *stack) error {
-	if st.Accepted {
-		return nil
+	if st.Accepted || st.unlocated != nil {
+		return st.unlocated
 	}
 	former, err := s.formerBackend(ctx, st)
 	if err != nil {
 		return err
 	}
 	if former != nil && !s.Reconfigure {
-		from := s.Keeper.Resolver.Resolve(former.block, former.dir, st.workspace())
+		from := s.formerState(*former, former.workspace)
 		if !s.MigrateState {
 			return fmt.Errorf("its backend changed from %s to %s, and nothing was changed; pass --migrate-state to copy the state there, "+
 				"or --reconfigure to leave it where it is (as for another environment)", from.Where, st.Location.Where)
@@ -41,88 +34,81 @@ func (s *Session) checkBackend(ctx context.Context, st *stack) error {
 		}
 	}
 	// Whatever else differs from the last init, such as credentials, leaves the state where it is.
-	st.Accepted = true
+	st.Accepted, st.noFormer = true, former == nil && s.MigrateState
 	return nil
 }
 
-func (s *Session) formerBackend(ctx context.Context, st *stack) (*formerBackend, error) {
-	if _, known := s.entry(st.key); known && !s.MigrateState {
-		return nil, nil // We have deployed to this very state before.
+// noteNothingMigrated is no refusal, since a script may pass --migrate-state to every run.
+func (l *life) noteNothingMigrated(stored *state.State) {
+	if l.noFormer && !l.destroy && stored.Empty() {
+		l.note("--migrate-state copied nothing, since no former backend is known here, and the state in %s is empty; "+
+			"if the stack was deployed before, run `orchestrator plan --reconfigure` with the old backend, and then migrate", l.Location.Where)
 	}
-	block, moved, remembered := st.Remembered()
-	if remembered && !moved {
-		location := s.Keeper.Resolver.Resolve(block, st.Config.Dir, st.workspace())
-		entry, known := s.entry(location.Key())
-		if location.Where != st.Location.Where && (!known || entry.Scope.Environment == s.Scope.Environment) {
-			return &formerBackend{block: block, dir: st.Config.Dir}, nil
-		}
-	}
-	if _, known := s.entry(st.key); known {
-		return nil, nil
-	}
-	// Without a .terraform folder, only the ledger remembers.
-	for _, entry := range s.departed[st.Stack] {
-		if entry.Scope == s.Scope {
-			return s.archivedBackend(ctx, entry)
-		}
-	}
-	// Without a backend block, Terraform kept the state in the folder and recorded nothing.
-	implied := formerBackend{block: stackconfig.Backend{Type: "local", Settings: map[string]any{}}, dir: st.Config.Dir}
-	if location := s.Keeper.Resolver.Resolve(implied.block, implied.dir, st.workspace()); !remembered && location.Where != st.Location.Where {
-		if info, err := os.Stat(location.Path()); err == nil && info.Size() > 0 {
-			return &implied, nil
-		}
-	}
-	return nil, nil
+	l.noFormer = false
 }
 
-func (s *Session) archivedBackend(ctx context.Context, entry ledger.Entry) (*formerBackend, error) {
-	dir, err := os.MkdirTemp(s.Keeper.Home.Scratch(), "former-")
-	if err == nil {
-		err = s.unpack(ctx, entry, dir)
-	}
-	if err != nil {
-		return nil, err
-	}
-	config, err := stackconfig.Load(dir)
-	if err != nil {
-		return nil, err
-	}
-	former := &formerBackend{block: config.Backend, dir: s.Keeper.Home.Long(entry.Dir)}
-	if s.Keeper.Resolver.Resolve(former.block, former.dir, entry.Scope.Workspace).Key() != entry.Key && !s.Reconfigure {
-		return nil, fmt.Errorf("its state was in %s, which settings from the environment chose, and they have changed; "+
-			"restore them, or pass --reconfigure to leave that state where it is", entry.Where)
-	}
-	return former, nil
-}
-
-// migrate copies every workspace's state. Terraform's own migration overwrites a populated
-// destination unasked, so we pull and push, and a push refuses to replace another state.
+// migrate copies states. Terraform's own migration overwrites a populated destination unasked,
+// so we pull and push, and a push refuses to replace another state.
 func (s *Session) migrate(ctx context.Context, st *stack, former formerBackend) error {
 	s.Keeper.Masker.AddBackend(former.block)
-	workspaces, err := s.workspaces(ctx, former, st.workspace())
+	along, left, err := s.sortWorkspaces(ctx, st, former)
 	if err != nil {
 		return err
 	}
-	block, err := backend.Override(st.Config.Backend, st.Config.Dir, s.Args.BackendConfig)
-	if err != nil {
+	source := func(workspace string) recovery.Target {
+		return recovery.Target{Stack: st.Stack, Location: s.formerState(former, workspace)}
+	}
+	if err := s.copyState(ctx, source(former.workspace), st.Target); err != nil {
 		return err
 	}
-	for _, workspace := range workspaces {
-		from := recovery.Target{Stack: st.Stack, Location: s.Keeper.Resolver.Resolve(former.block, former.dir, workspace)}
-		to := recovery.Target{Stack: st.Stack, Location: s.Keeper.Resolver.Resolve(block, st.Config.Dir, workspace)}
-		if err := s.copyState(ctx, from, to); err != nil {
+	for _, workspace := range along {
+		to := recovery.Target{Stack: st.Stack, Location: s.Keeper.Resolver.Resolve(st.Backend, st.Config.Dir, workspace)}
+		if err := s.copyState(ctx, source(workspace), to); err != nil {
 			return err
 		}
 	}
+	if len(left) > 0 {
+		s.notify(st.Stack, event.Warning, "these workspaces were not copied, and stay in the old backend: %s", strings.Join(left, ", "))
+	}
 	return nil
 }
 
-// workspaces lists the former backend's workspaces, with the selected one first.
-func (s *Session) workspaces(ctx context.Context, former formerBackend, selected string) ([]string, error) {
-	location := s.Keeper.Resolver.Resolve(former.block, former.dir, selected)
+// sortWorkspaces says, before anything is copied, which other workspaces go along with the selected one
+// and which are left. One goes only if it is surely this stack's, and has a place of its own under its name.
+func (s *Session) sortWorkspaces(ctx context.Context, st *stack, former formerBackend) (along, left []string, err error) {
+	from, to := backend.MappingOf(former.block), backend.MappingOf(st.Backend)
+	if from.Shared() && to == backend.Own && os.Getenv("TF_WORKSPACE") == "" {
+		return nil, nil, fmt.Errorf("nothing says which workspace it is to have there; set TF_WORKSPACE=%s to keep its name, "+
+			"which every later run then needs too, or TF_WORKSPACE=default", former.workspace)
+	}
+	others, err := s.otherWorkspaces(ctx, former)
+	if err != nil || from.Shared() {
+		return nil, others, err
+	}
+	for _, name := range others {
+		hasPlace := to == backend.Own || to == backend.Prefixed && name != backend.DefaultWorkspace
+		if hasPlace && former.workspace == st.workspace() {
+			along = append(along, name)
+			continue
+		}
+		found, err := s.Keeper.Read(ctx, s.formerState(former, name), nil)
+		switch {
+		case err != nil:
+			return nil, nil, err
+		case found.Empty():
+		case to != backend.Single && name == st.workspace():
+			return nil, nil, fmt.Errorf("the old backend has a workspace %s too; set TF_WORKSPACE=%[1]s to copy that one", name)
+		default:
+			left = append(left, name)
+		}
+	}
+	return along, left, nil
+}
+
+// otherWorkspaces lists the former backend's workspaces, but for the selected one.
+func (s *Session) otherWorkspaces(ctx context.Context, former formerBackend) ([]string, error) {
 	names := backend.LocalWorkspaces(former.block, former.dir)
-	if location.Workspace != "" {
+	if location := s.formerState(former, former.workspace); location.Workspace != "" {
 		workdir, err := s.Keeper.Bare(ctx, location)
 		if err == nil {
 			names, err = workdir.Workspaces(ctx)
@@ -131,7 +117,7 @@ func (s *Session) workspaces(ctx context.Context, former formerBackend, selected
 			return nil, err
 		}
 	}
-	return append([]string{selected}, slices.DeleteFunc(names, func(name string) bool { return name == selected })...), nil
+	return slices.DeleteFunc(names, func(name string) bool { return name == former.workspace }), nil
 }
 
 func (s *Session) copyState(ctx context.Context, from, to recovery.Target) error {

@@ -2,6 +2,7 @@ package deploy
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -23,6 +24,7 @@ import (
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/initialize"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/stackconfig"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/suggest"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/terraform"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/variables"
 )
 
@@ -48,16 +50,20 @@ type stack struct {
 	split *postponement
 	// remote says that the plans and applies run on a server, which keeps no saved plan for us.
 	remote bool
+	// unlocated is why the stack's workspace is not known. Its location then means nothing.
+	unlocated error
+	// noFormer says that --migrate-state found no backend to copy from.
+	noFormer bool
 }
 
-func (s *Session) loadStacks() error {
+func (s *Session) loadStacks(ctx context.Context) error {
 	names := s.App.Graph.Names()
 	loaded, problems := make([]*stack, len(names)), make([]error, len(names))
 	var group errgroup.Group
 	group.SetLimit(runtime.NumCPU())
 	for i, name := range names {
 		group.Go(func() error {
-			loaded[i], problems[i] = s.loadStack(name, s.App.Stacks[name].Dir)
+			loaded[i], problems[i] = s.loadStack(ctx, name, s.App.Stacks[name].Dir)
 			return nil
 		})
 	}
@@ -75,7 +81,7 @@ func (s *Session) loadStacks() error {
 	return nil
 }
 
-func (s *Session) loadStack(name, dir string) (*stack, error) {
+func (s *Session) loadStack(ctx context.Context, name, dir string) (*stack, error) {
 	config, err := stackconfig.Load(dir)
 	if err != nil {
 		return nil, fmt.Errorf("stack %s: %w", name, err)
@@ -88,7 +94,7 @@ func (s *Session) loadStack(name, dir string) (*stack, error) {
 		s.Keeper.Masker.AddBackend(block)
 	}
 	st := &stack{sources: map[string]backend.Location{}}
-	st.Stack, st.Config, st.Backend, st.DataDir = name, config, block, filepath.Join(dir, ".terraform")
+	st.Stack, st.Config, st.Backend, st.DataDir = name, config, block, filepath.Join(dir, terraform.DefaultDataDir)
 	var environ []string
 	if chosen := os.Getenv("TF_DATA_DIR"); chosen != "" {
 		if st.DataDir = filepath.Join(dir, chosen); filepath.IsAbs(chosen) {
@@ -96,8 +102,7 @@ func (s *Session) loadStack(name, dir string) (*stack, error) {
 		}
 		environ = []string{"TF_DATA_DIR=" + st.DataDir}
 	}
-	workspace := st.workspace()
-	st.Location = s.Keeper.Resolver.Resolve(block, dir, workspace)
+	workspace := s.locate(ctx, st)
 	st.key, st.Workdir = st.Location.Key(), s.Keeper.Runner.In(dir, environ...)
 	s.forgetDigest(st)
 	for _, read := range config.Reads {
@@ -113,11 +118,6 @@ func (s *Session) loadStack(name, dir string) (*stack, error) {
 
 func (s *Session) forgetDigest(st *stack) {
 	st.digest = sync.OnceValues(func() (string, error) { return st.Config.Digest(s.App.Config.Dir) })
-}
-
-func (st *stack) workspace() string {
-	selected, _ := os.ReadFile(filepath.Join(st.DataDir, "environment")) // Written by `workspace select`.
-	return cmp.Or(os.Getenv("TF_WORKSPACE"), strings.TrimSpace(string(selected)), backend.DefaultWorkspace)
 }
 
 // producer returns the app's stack behind one of st's reads, or nil.
@@ -140,7 +140,9 @@ func (s *Session) producer(st *stack, read string) *stack {
 
 // named returns the app's stack of that name.
 func (s *Session) named(name string) (*stack, error) {
-	if st := s.stacks[name]; st != nil {
+	if st := s.stacks[name]; st != nil && st.unlocated != nil {
+		return nil, fmt.Errorf("stack %s: %w", name, st.unlocated)
+	} else if st != nil {
 		return st, nil
 	}
 	if nearest, ok := suggest.Nearest(name, s.App.Graph.Names()); ok {
@@ -169,7 +171,7 @@ func (s *Session) configure(names []string) error {
 		if err == nil {
 			st.values, err = s.variables.For(st.Config.Variables)
 		}
-		if err != nil {
+		if err = cmp.Or(st.unlocated, err); err != nil {
 			problems = append(problems, fmt.Errorf("stack %s: %w", name, err))
 		}
 	}

@@ -16,10 +16,14 @@ import (
 func (i *Initializer) acceptBackend(ctx context.Context, folder *Folder) (reconfigure bool, err error) {
 	former, _, remembered := folder.Remembered()
 	holdsStates := folder.holdsStates()
-	switch {
-	case !folder.Accepted:
+	if !folder.Accepted {
 		return false, nil
-	case !holdsStates && former.Type != "cloud" && folder.Backend.Type != "cloud":
+	}
+	// This goes first: only the remembered backend tells that a selection is not the user's.
+	if err := terraform.Select(folder.DataDir, folder.Selection); err != nil {
+		return false, err
+	}
+	if !holdsStates && former.Type != "cloud" && folder.Backend.Type != "cloud" {
 		return remembered, nil
 	}
 	// Terraform refuses -reconfigure for a cloud block, old or new. Forgetting the backend does the same.

@@ -32,6 +32,8 @@ type Folder struct {
 	DataDir string
 	// Backend is the configuration's backend block, with what -backend-config adds.
 	Backend stackconfig.Backend
+	// Selection is the workspace that DataDir is to have selected, or "". TF_WORKSPACE overrides it.
+	Selection string
 	// Accepted takes that block as it is. The caller has made sure that no state is left behind.
 	Accepted bool
 
@@ -121,7 +123,8 @@ func (i *Initializer) Again(ctx context.Context, folder *Folder) error {
 		defer takeTurn(ctx, i.turns)()
 	}
 	var environ []string
-	if !folder.cached && folder.Config.Requirements != "" {
+	// A folder that needs a second init may have providers that only its state names.
+	if folder.done || !folder.cached && folder.Config.Requirements != "" {
 		// Providers may be running by now, so this init gets a cache of its own.
 		own := filepath.Join(folder.DataDir, "plugin-cache")
 		if err := os.MkdirAll(own, 0o750); err != nil {
@@ -158,6 +161,9 @@ func (i *Initializer) run(ctx context.Context, folder *Folder, environ []string)
 	if err := outcome.Explain(folder.Stack); err != nil {
 		i.Emit(event.Event{Kind: event.Output, Stack: folder.Stack, Text: outcome.ErrorText()})
 		return fmt.Errorf("init failed: %w", err)
+	}
+	if err := folder.checkSelection(); err != nil {
+		return err
 	}
 	folder.done = true
 	i.stamp(folder)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/atomicfile"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/stackconfig"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/terraform"
 )
 
 const stampVersion = 1
@@ -30,6 +31,7 @@ func (i *Initializer) expected(folder *Folder) stamp {
 	remembered, _ := os.ReadFile(folder.backendFile())
 	inputs := fmt.Appendf(nil, "%q", []string{
 		engine.Path, engine.Version, i.Args, folder.Config.Requirements, string(settings), string(locks), string(remembered),
+		folder.Backend.Type, terraform.Selection(folder.DataDir),
 	})
 	return stamp{Version: stampVersion, Inputs: fmt.Sprintf("%x", sha256.Sum256(inputs)), Where: folder.Location.Where}
 }
@@ -65,6 +67,12 @@ func (f *Folder) Remembered() (block stackconfig.Backend, moved, found bool) {
 	data, _ := os.ReadFile(f.backendFile())
 	if json.Unmarshal(data, &file) != nil || file.Backend.Type == "" {
 		return block, false, false
+	}
+	// Tags may be a set or a map, so Terraform stores them with their type.
+	if workspaces, ok := file.Backend.Config["workspaces"].(map[string]any); ok {
+		if tags, ok := workspaces["tags"].(map[string]any); ok && tags["type"] != nil {
+			workspaces["tags"] = tags["value"]
+		}
 	}
 	dropNulls(file.Backend.Config)
 	moved = file.Backend.Type == "local" && f.stamped().Where == f.Location.Where
