@@ -94,6 +94,9 @@ func (l *life) importOne(resource journal.Unrecorded) (bool, error) {
 func (s *Session) Targets(ctx context.Context) map[string]recovery.Target {
 	targets := map[string]recovery.Target{}
 	for _, st := range s.stacks {
+		if st.unlocated != nil {
+			continue // Its errored.tfstate, if it has one, stays where it is.
+		}
 		if s.Keeper.Unsettled(st.Location) || st.hasErroredState() {
 			st.values, _ = s.variables.For(st.Config.Variables) // A value that cannot be read was not used either.
 			s.maskInputs(st)

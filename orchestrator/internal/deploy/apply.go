@@ -78,6 +78,7 @@ func (l *life) converge() error {
 	} else if direct, err := l.mayApplyDirectly(); err != nil {
 		return err
 	} else if direct {
+		l.noteNothingMigrated(l.current)
 		return l.apply(nil)
 	}
 	if err := l.checkReachable(); err != nil {

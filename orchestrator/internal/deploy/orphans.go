@@ -192,7 +192,10 @@ func (s *Session) reviveOne(ctx context.Context, entry ledger.Entry) (*stack, er
 	if err := s.unpack(ctx, entry, dir); err != nil {
 		return nil, err
 	}
-	st, err := s.loadStack(entry.Stack, dir)
+	st, err := s.loadStack(ctx, entry.Stack, dir)
+	if err == nil {
+		err = s.checkLocated(st)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -54,6 +54,9 @@ func (s *Session) OutputsOf(ctx context.Context, names []string) (map[string]Out
 		}
 		s.maskInputs(st)
 		group.Go(func() error {
+			if _, err := s.named(name); err != nil {
+				return err
+			}
 			current, err := s.Keeper.Read(ctx, st.Location, nil)
 			if err != nil {
 				return fmt.Errorf("stack %s: %w", name, err)

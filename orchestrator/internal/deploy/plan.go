@@ -180,6 +180,7 @@ func (l *life) accept(made *plan) {
 	l.current, l.refreshed = made.stored, made.refreshed
 	l.Keeper.Masker.AddState(l.Config, made.refreshed, l.tainted(l.ctx, l.stack))
 	l.learn(l.ctx, l.stack, made.stored)
+	l.noteNothingMigrated(made.stored)
 	l.show(made)
 	l.Log.Emit(event.Event{Kind: event.Planned, Stack: l.Stack, Counts: &made.Counts})
 }

@@ -93,7 +93,7 @@ func (s *Session) Open(ctx context.Context) error {
 		Keeper: s.Keeper, Emit: s.Log.Emit, Cache: s.PluginCache, Args: os.Getenv("TF_CLI_ARGS_init"), Upgrade: s.Args.Upgrade,
 	}
 	s.known = map[string]*exports{}
-	if err := s.loadStacks(); err != nil {
+	if err := s.loadStacks(ctx); err != nil {
 		return err
 	}
 	if s.entries, err = s.Ledger.Load(ctx); err != nil {
