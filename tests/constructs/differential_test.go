@@ -175,7 +175,10 @@ func addWorkspaceDirs(configs map[string]map[string]any) {
 		for _, read := range reads {
 			if read := read.(map[string]any); read["backend"] == "local" {
 				settings := read["config"].(map[string]any)
-				settings["workspace_dir"] = "../" + filepath.Base(settings["path"].(string)) + "/terraform.tfstate.d"
+				// The state file is named after its stack, bare or as terraform.STACK.tfstate.
+				file := filepath.Base(settings["path"].(string))
+				owner := strings.TrimSuffix(strings.TrimPrefix(file, "terraform."), ".tfstate")
+				settings["workspace_dir"] = "../" + owner + "/terraform.tfstate.d"
 			}
 		}
 	}

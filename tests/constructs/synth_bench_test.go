@@ -16,10 +16,11 @@ func BenchmarkSynth(b *testing.B) {
 	p.UseNode()
 	p.CopyFrom("tests/constructs/testdata")
 	app := build(b, "./tests/constructs/testdata/large")
-	lastStack := func() (config struct{ Data, Resource, Output any }) {
+	lastStack := func() map[string]any {
+		var config struct{ Data, Resource, Output any }
 		p.ReadJSON("cdktf.out/stacks/stack99/cdk.tf.json", &config)
 		p.Remove("cdktf.out")
-		return config
+		return map[string]any{"data": config.Data, "resource": config.Resource, "output": config.Output}
 	}
 	new(cost).measure(b, p, app, "1") // jsii unpacks its packages on first use.
 
@@ -29,6 +30,7 @@ func BenchmarkSynth(b *testing.B) {
 		for range rounds {
 			cdktf.measure(b, p, "node", "large.js", "100")
 			want := lastStack()
+			addWorkspaceDirs(map[string]map[string]any{"stack99": want})
 			ours.measure(b, p, app, "100")
 			if diff := cmp.Diff(want, lastStack()); diff != "" {
 				b.Fatalf("the two apps differ (-cdktf +ours):\n%s", diff)
