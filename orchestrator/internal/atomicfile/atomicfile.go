@@ -32,6 +32,14 @@ func WriteJSON[T any](path string, document T, mode fs.FileMode) error {
 	return Write(path, append(data, '\n'), mode)
 }
 
+// Remove removes a file, if it is there.
+func Remove(path string) error {
+	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
 func write(path string, data []byte, mode fs.FileMode) error {
 	// A user may name a pipe, a device or a link, none of which may be replaced.
 	if info, err := os.Stat(path); err == nil && (!info.Mode().IsRegular() || isDescriptor(path)) {

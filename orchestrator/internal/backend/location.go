@@ -85,6 +85,12 @@ func (l Location) HostedLockID() string {
 // Path is the file of a local state.
 func (l Location) Path() string { return l.text("path") }
 
+// HasFile reports whether a local state's file exists and is not empty.
+func (l Location) HasFile() bool {
+	info, err := os.Stat(l.Path())
+	return err == nil && info.Size() > 0
+}
+
 func (r Resolver) local(l Location, dir string) Location {
 	path := cmp.Or(l.text("path"), "terraform.tfstate")
 	if l.Workspace != DefaultWorkspace {

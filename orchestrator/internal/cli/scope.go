@@ -12,8 +12,8 @@ import (
 
 	"github.com/cdktforchestrator/cdktf-orchestrator/constructs/assembly"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/atomicfile"
-	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/backend"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/home"
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/initialize"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/ledger"
 )
 
@@ -36,7 +36,7 @@ func (r *run) scope() (ledger.Scope, error) {
 	}
 	return ledger.Scope{
 		App: made.App, Context: made.Context,
-		Environment: cmp.Or(r.environment, r.config.Settings.Environment), Workspace: cmp.Or(os.Getenv("TF_WORKSPACE"), backend.DefaultWorkspace),
+		Environment: cmp.Or(r.environment, r.config.Settings.Environment), Workspace: initialize.Workspace(""),
 	}, err
 }
 

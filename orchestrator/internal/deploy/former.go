@@ -70,10 +70,8 @@ func (s *Session) formerBackend(ctx context.Context, st *stack) (*formerBackend,
 	}
 	// Without a backend block, Terraform kept the state in the folder and recorded nothing.
 	implied := st.earlier(stackconfig.Backend{Type: "local", Settings: map[string]any{}}, st.Config.Dir, "")
-	if location := s.formerState(implied, implied.workspace); !remembered && location.Where != st.Location.Where {
-		if info, err := os.Stat(location.Path()); err == nil && info.Size() > 0 {
-			return &implied, nil
-		}
+	if location := s.formerState(implied, implied.workspace); !remembered && location.Where != st.Location.Where && location.HasFile() {
+		return &implied, nil
 	}
 	return nil, nil
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/atomicfile"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/event"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/recovery"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/report"
@@ -177,10 +178,7 @@ func (l *life) privateFile(suffix string, content []byte) (string, error) {
 // besideConfig writes a file that Terraform must find in the working folder, or removes it if there is no content.
 func (l *life) besideConfig(name string, content []byte) error {
 	path := filepath.Join(l.Config.Dir, name)
-	if err := os.Remove(path); len(content) == 0 {
-		if errors.Is(err, os.ErrNotExist) {
-			return nil
-		}
+	if err := atomicfile.Remove(path); len(content) == 0 {
 		return err
 	}
 	l.files = append(l.files, path)

@@ -186,16 +186,16 @@ func (s *Session) configure(names []string) error {
 // checkVariables refuses a --var that no stack declares. Any stack of the app will do, so that
 // one command line serves every job of a pipeline.
 func (s *Session) checkVariables(others map[string]*stack) error {
-	declared := map[string]bool{}
+	var declared []string
 	for _, st := range slices.AppendSeq(slices.Collect(maps.Values(s.stacks)), maps.Values(others)) {
-		for name := range st.Config.Variables {
-			declared[name] = true
-		}
+		declared = slices.AppendSeq(declared, maps.Keys(st.Config.Variables))
 	}
-	for _, warning := range s.variables.Undeclared(slices.Sorted(maps.Keys(declared))) {
+	slices.Sort(declared)
+	declared = slices.Compact(declared)
+	for _, warning := range s.variables.Undeclared(declared) {
 		s.notify("", event.Warning, "%s", warning)
 	}
-	return s.variables.CheckDeclared(func(name string) bool { return declared[name] })
+	return s.variables.CheckDeclared(declared)
 }
 
 // valuesWithout returns the stack's values but for the variables that drop picks.

@@ -3,10 +3,10 @@ package initialize
 import (
 	"context"
 	"errors"
-	"os"
 	"path/filepath"
 	"slices"
 
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/atomicfile"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/backend"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/stackconfig"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/terraform"
@@ -14,11 +14,11 @@ import (
 
 // acceptBackend sees to it that init takes the backend block as it is, and offers no migration.
 func (i *Initializer) acceptBackend(ctx context.Context, folder *Folder) (reconfigure bool, err error) {
-	former, _, remembered := folder.Remembered()
-	holdsStates := folder.holdsStates()
 	if !folder.Accepted {
 		return false, nil
 	}
+	former, _, remembered := folder.Remembered()
+	holdsStates := folder.holdsStates()
 	// This goes first: only the remembered backend tells that a selection is not the user's.
 	if err := terraform.Select(folder.DataDir, folder.Selection); err != nil {
 		return false, err
@@ -27,17 +27,10 @@ func (i *Initializer) acceptBackend(ctx context.Context, folder *Folder) (reconf
 		return remembered, nil
 	}
 	// Terraform refuses -reconfigure for a cloud block, old or new. Forgetting the backend does the same.
-	if err := removeIfThere(folder.backendFile()); err != nil || !holdsStates {
+	if err := atomicfile.Remove(folder.backendFile()); err != nil || !holdsStates {
 		return false, err
 	}
 	return false, i.recordBackend(ctx, folder)
-}
-
-func removeIfThere(path string) error {
-	if err := os.Remove(path); !errors.Is(err, os.ErrNotExist) {
-		return err
-	}
-	return nil
 }
 
 // holdsStates reports whether a first init would find states where Terraform keeps them by default.
@@ -45,8 +38,7 @@ func removeIfThere(path string) error {
 func (f *Folder) holdsStates() bool {
 	implied := stackconfig.Backend{Type: "local"}
 	return f.Config.DeclaresBackend && slices.ContainsFunc(backend.LocalWorkspaces(implied, f.Config.Dir), func(workspace string) bool {
-		info, err := os.Stat(backend.Resolver{}.Resolve(implied, f.Config.Dir, workspace).Path())
-		return err == nil && info.Size() > 0
+		return backend.Resolver{}.Resolve(implied, f.Config.Dir, workspace).HasFile()
 	})
 }
 
@@ -64,5 +56,5 @@ func (i *Initializer) recordBackend(ctx context.Context, folder *Folder) error {
 	}
 	outcome := i.journaled(folder, func(call terraform.Call) terraform.Result { return bare.InitBackend(ctx, call) })
 	// That init also recorded where it looked for providers.
-	return errors.Join(outcome.Explain(folder.Stack), removeIfThere(filepath.Join(folder.DataDir, "plugin_path")))
+	return errors.Join(outcome.Explain(folder.Stack), atomicfile.Remove(filepath.Join(folder.DataDir, "plugin_path")))
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/atomicfile"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/event"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/guard"
 	"github.com/cdktforchestrator/cdktf-orchestrator/orchestrator/internal/journal"
@@ -139,7 +140,7 @@ func (i *Initializer) Again(ctx context.Context, folder *Folder) error {
 func (i *Initializer) run(ctx context.Context, folder *Folder, environ []string) error {
 	i.Emit(event.Event{Kind: event.PhaseChanged, Stack: folder.Stack, Phase: event.Initializing})
 	folder.done = false
-	if err := removeIfThere(folder.stampFile()); err != nil {
+	if err := atomicfile.Remove(folder.stampFile()); err != nil {
 		return err
 	}
 	reconfigure, err := i.acceptBackend(ctx, folder)

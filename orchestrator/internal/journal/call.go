@@ -176,7 +176,7 @@ func (c *Call) Finish(end End) error {
 		return err
 	}
 	for _, path := range []string{c.Folder.Output(), c.Folder.Trace()} {
-		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := atomicfile.Remove(path); err != nil {
 			return err
 		}
 	}
@@ -199,7 +199,7 @@ func (c *Call) Close(history string) error {
 	}
 	// With the journal gone first, a folder that is only half removed reads as Void.
 	if os.Rename(c.File(journalFile), filepath.Join(history, c.ID()+".jsonl")) != nil {
-		if err := os.Remove(c.File(journalFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := atomicfile.Remove(c.File(journalFile)); err != nil {
 			return err
 		}
 	}

@@ -77,7 +77,7 @@ func (f Folder) Archive(_ context.Context, key string) ([]byte, error) {
 // Delete implements Store.
 func (f Folder) Delete(_ context.Context, key string) error {
 	for _, path := range []string{f.entryFile(key), f.archiveFile(key)} {
-		if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err := atomicfile.Remove(path); err != nil {
 			return err
 		}
 	}

@@ -101,9 +101,9 @@ func automaticFiles(dir string) ([]string, error) {
 }
 
 // CheckDeclared refuses a --var that no stack declares.
-func (s *Set) CheckDeclared(declared func(name string) bool) error {
+func (s *Set) CheckDeclared(declared []string) error {
 	for _, name := range slices.Sorted(maps.Keys(s.flags)) {
-		if !declared(name) {
+		if !slices.Contains(declared, name) {
 			return fmt.Errorf("--var %s: no stack declares this variable: check its spelling, or drop the flag", name)
 		}
 	}

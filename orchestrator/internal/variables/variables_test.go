@@ -58,7 +58,7 @@ list = ["a", 1]
 	if diff := cmp.Diff(want, string(values.File())); diff != "" {
 		t.Error(diff)
 	}
-	if err := set.CheckDeclared(func(name string) bool { return name == "g" }); err == nil || !strings.Contains(err.Error(), "--var list") {
+	if err := set.CheckDeclared([]string{"g"}); err == nil || !strings.Contains(err.Error(), "--var list") {
 		t.Errorf("got %v", err)
 	}
 }
